@@ -19,10 +19,10 @@ pub const PARTS: &[(&str, &str)] = parts!(
     "claim.sh" "client.sh" "commands.sh" "days.awk" "dispatch.sh" "excerpt.awk" "explain.awk" "explain.sh"
     "explain_answer.awk" "explain_report.awk" "explain_script.awk" "export.awk" "export.sh" "failure.sh" "files.awk"
     "folds.awk" "graph.awk" "groups.sh" "guards.awk" "history.awk" "holds.awk" "jobs.awk" "judge.awk" "locks.sh"
-    "main.sh" "markers.awk" "messages.sh" "mysql.sh" "options.sh" "plan.awk" "put_backs.awk" "read_date.awk"
-    "records.awk" "records_1.awk" "report.sh" "runs.awk" "scheduler.sh" "shared.awk" "shell.sh" "stale.awk" "start.sh"
-    "statements.awk" "status.awk" "status.sh" "supervisor.sh" "survey.awk" "survey.sh" "tries.sh" "upstream.awk"
-    "values.awk" "values.sh" "waits.sh" "worker.sh"
+    "main.sh" "markers.awk" "messages.sh" "mysql.sh" "options.sh" "plan.awk" "pool.sh" "put_backs.awk"
+    "read_date.awk" "records.awk" "records_1.awk" "report.sh" "runs.awk" "scheduler.sh" "shared.awk" "shell.sh"
+    "stale.awk" "start.sh" "statements.awk" "status.awk" "status.sh" "supervisor.sh" "survey.awk" "survey.sh"
+    "tries.sh" "upstream.awk" "values.awk" "values.sh" "waits.sh" "worker.sh"
 );
 
 pub fn script(manifest: &Manifest) -> String {

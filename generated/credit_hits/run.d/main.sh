@@ -5,7 +5,7 @@
 
 # Does what the command line asks.
 main() {
-  live='' signal='' supervisor='' scratch='' token='' clock_read_at='' elapsed='' several='' waited=0 lead=''
+  live='' signal='' supervisor='' spare='' scratch='' token='' clock_read_at='' elapsed='' several='' waited=0 lead=''
   workers=()
   SECONDS=0
   read_options "$@"
@@ -94,6 +94,7 @@ on_signal() {
 clean_up() {
   local status=$?
   trap '' HUP INT TERM PIPE
+  end_spare
   end_groups "${workers[@]}"
   if [[ $supervisor ]]; then
     stop_supervisor

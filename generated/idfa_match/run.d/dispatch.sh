@@ -18,6 +18,7 @@ dispatch() {
     count_seconds
     ((tended_at == seconds_passed)) || tend_jobs
     offer_jobs
+    end_spare
   done
   [[ ! $signal ]] || exit
   ((${#failures[@]} == 0)) || report_failures

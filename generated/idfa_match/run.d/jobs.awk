@@ -6,7 +6,7 @@
 #
 # A child with a minus only waits for its parent to end, well or not. The details are one of:
 #
-#   DATE NAME ACTION TRAITS EXECUTION NEEDS UPSTREAM PASSES_AFTER SAVES VALUES SUM COPY FILES...    for worker.sh
+#   DATE NAME ACTION TRAITS EXECUTION NEEDS UPSTREAM PASSES_AFTER SAVES VALUES SUM COPIES FILES...    for worker.sh
 #   PATH    in the stage 0: a join or a skipped task, whose record is $scratch/NUMBER.record
 #   -       in the stage 0: a passage, which only hands the order on
 

@@ -73,19 +73,30 @@ function sum_of_all(    node, files, command, paths, count, i) {
   return all_sum = first_line(scratch "/all.sum")
 }
 
-# For a task that is one small file, its checksum and the name of a copy in $scratch, and else two dashes. With these
-# a worker can tell that the sum still holds without starting a process.
-function lone_sum(pair,    node, file, words, copy, line) {
+# For a task that is one small file, its checksum and the file in $scratch that has a copy, and else two dashes. With
+# these a worker can tell that the sum still holds without starting a process.
+function lone_sum(pair,    node, file, words) {
   node = pair % slots
   file = file_of(node)
   if (files_of(pair) != file || split(sum[file], words, " ") < 3 || words[2] > 65536) return "-\t-"
-  if (!is_copied[node]++) {
-    copy = scratch "/" node ".copy"
-    while ((getline line < file) > 0) print line > copy
-    close(file)
-    close(copy)
+  if (!(node in copied_to)) copied_to[node] = add_copy(file, words[2])
+  return sum[file] OFS copied_to[node]
+}
+
+# Short copies share a file, since thousands of files are slow to remove. Gives its name.
+function add_copy(file, size,    copies, line) {
+  if (!copies_count || copied_size + size > 1000) {
+    if (copies_count) close(scratch "/" copies_count ".copies")
+    copies_count++
+    copied_size = 0
   }
-  return sum[file] OFS node ".copy"
+  copied_size += size
+  copies = scratch "/" copies_count ".copies"
+  print "\002" file > copies
+  while ((getline line < file) > 0) print line > copies
+  close(file)
+  printf "\003" > copies
+  return copies_count ".copies"
 }
 
 # A file's first line, or "".

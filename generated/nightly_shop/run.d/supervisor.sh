@@ -1,7 +1,7 @@
 # The supervisor starts the workers, and ends them if the runner is killed.
 #
 # It is a small shell of its own, because a fork costs more the more a shell holds, and the runner holds every job.
-# It reads `start TRY...` and answers with the worker's process group, or `forget GROUP` and answers nothing.
+# It reads `start TRY...` and answers with the worker's process group, or `forget GROUP`, with tabs between.
 
 # Starts the supervisor in a process group of its own, and opens descriptors 3, 4 and 7.
 start_supervisor() {
@@ -34,25 +34,6 @@ print_settings() {
   printf '\0'
 }
 
-# start_worker NUMBER TRY...: sets the job's entry in `workers`. The arguments are those of try_task.
-start_worker() {
-  local IFS=$'\t'
-  printf 'start %s\n' "$*" >&3
-  # After a signal too, since clean_up has to know the group.
-  until read -r -u 4 "workers[$1]"; do
-    (($? > 128)) && continue
-    unset "workers[$1]"
-    die_and_offer_resume 1 "the supervisor was killed"
-  done
-}
-
-# end_worker NUMBER: kills whatever is left in its group.
-end_worker() {
-  kill -KILL -- "-${workers[$1]}" 2>/dev/null
-  echo "forget ${workers[$1]}" >&3
-  unset "workers[$1]"
-}
-
 # Ends the supervisor, which holds the runner's locks too.
 stop_supervisor() {
   kill -KILL "$supervisor"
@@ -63,7 +44,7 @@ stop_supervisor() {
 
 # The supervisor from start to end. End of file means that the runner has gone.
 supervise() {
-  local settings request subject groups=()
+  local settings request groups=()
   set +o posix +aeuCm -f
   # Workers would inherit signals that are ignored.
   trap : HUP INT TERM
@@ -74,14 +55,14 @@ supervise() {
   source run.d/worker.sh && load values groups client || exit
 
   set -m
-  while read -r -u 3 request subject; do
-    if [[ $request == start ]]; then
-      try_task "$subject" 3<&- 4>&- &
+  while IFS=$'\t' read -r -u 3 -a request; do
+    if [[ ${request[0]} == start ]]; then
+      work "${request[@]:1}" 3<&- 4>&- &
       groups[$!]=1
       echo "$!" >&4
       disown
     else
-      unset "groups[subject]"
+      unset "groups[${request[1]}]"
     fi
   done
   set +m

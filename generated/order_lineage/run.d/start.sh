@@ -19,7 +19,7 @@ folder=$(cd -P -- "$(dirname -- "$script")" && pwd) || exit 2
 script=$folder/${script##*/}
 
 for part in messages commands options calendar values locks groups survey claim status \
-  scheduler dispatch tries waits report supervisor worker client shell export mysql explain failure main; do
+  scheduler dispatch tries waits report pool supervisor worker client shell export mysql explain failure main; do
   # shellcheck source=/dev/null
   source "$folder/run.d/$part.sh" || exit 2
 done

@@ -1,23 +1,56 @@
-# One try of one task. A worker is a copy of the supervisor, in a process group of its own.
+# Tries of tasks. A worker is a copy of the supervisor, in a process group of its own.
 
-# try_task FIELDS: the worker from start to end. Tabs divide NUMBER TRY TIMEOUT CLOCK DETAILS...
-try_task() {
-  local IFS=$'\t'
+# work TRY...: the worker from start to end. After an HQL task has passed, pool.sh may send it another try.
+work() {
+  local fields=("$@") pipe='' taken_date='' number try action
   # A client that touches the terminal would be stopped, since its group is in the background.
   trap '' TTIN TTOU
-  # shellcheck disable=SC2086 # The fields are split at their tabs.
-  set -- $1
-  IFS=$' \t\n'
-  local number=$1 try=$2 timeout=$3 clock=$4
-  shift 4
-  local run_dir=$state/$1 task=$2 action=$3 traits=$4 execution=$5 needs=$6 upstream=$7 passes_after=$8 saves=$9
-  local values=${10} sums=${11} copy=${12} files=("${@:13}") stem=$state/$1/$2 record
-  export HQLGEN_WORK_DIR=$run_dir/work.d
+  while try_task "${fields[@]}" && [[ $action == hql ]] && open_pipe; do
+    end_leftovers
+    echo "free $number $try $pipe" >&7
+    # An empty line comes first, since a read with a time limit is slow for each byte.
+    read -r -t 5 -u 3 && IFS=$'\t' read -r -u 3 -a fields || exit
+  done
+  echo "ended $number $try" >&7
+}
 
+# Opens descriptor 3 on a pipe of this worker's own, unless it has one.
+open_pipe() {
+  [[ $pipe ]] || { mkfifo "$scratch/$number.pipe" && exec 3<>"$scratch/$number.pipe" && pipe=$number.pipe; }
+}
+
+# Sends TERM to all else in this group. KILL follows when the runner ends the worker.
+end_leftovers() {
+  trap '' TERM
+  kill -TERM 0
+  trap - TERM
+}
+
+# try_task NUMBER TRY TIMEOUT CLOCK DETAILS...: returns only if the try has passed.
+try_task() {
+  number=$1 try=$2 action=$7
+  local timeout=$3 clock=$4
+  shift 4
+  local run_dir=$state/$1 task=$2 traits=$4 execution=$5 needs=$6 upstream=$7 passes_after=$8 saves=$9
+  local values=${10} sums=${11} copies=${12} files=("${@:13}") stem=$state/$1/$2 record
+  [[ $1 == "$taken_date" ]] || take_date "$1"
+  run_task >>"$stem.log" 2>&1 || give_up "cannot write its log"
+}
+
+# take_date DATE: in place of the last try's.
+take_date() {
+  export HQLGEN_WORK_DIR=$run_dir/work.d
+  unset "${!hqlgen_value_@}"
   [[ ! -s $scratch/$1.values ]] || take_values "$1" || give_up "cannot read its values in $scratch"
-  lock_task
-  start_log
+  taken_date=$1
+}
+
+# Does the task and writes its done file, while all output goes to its log.
+run_task() {
+  echo "---- $clock $task, try $try" || return
+  [[ ! -e $stem.out ]] || rm -f "$stem.out"
   start_record
+  mark_started
   if has_nothing_to_do; then
     echo "Passed: an earlier round found nothing more."
     record+=$'\nexhausted'
@@ -27,7 +60,7 @@ try_task() {
   # If a full disk cuts this short, it lacks a checksum and does not count.
   [[ $execution == - ]] || printf '%s\n' "$record" >"$stem.done" || give_up "cannot write its done file"
   [[ ! -e $stem.again ]] || rm -f "$stem.again"
-  echo "ended $number $try" >&7
+  return 0
 }
 
 # load PART...: for the parts that most tasks do without.
@@ -46,10 +79,13 @@ give_up() {
   exit 1
 }
 
-# Keeps this try from starting beside what is left of an earlier one. With --task the runner holds the lock.
-lock_task() {
+# Leaves the markers of a try. TASK.running is also the lock that keeps it from starting beside what is left of an
+# earlier one, except with --task, where the runner holds a lock.
+mark_started() {
+  : >>"$stem.running" || give_up "cannot write to the state folder"
+  [[ ! $serial ]] || echo "$serial" >"$stem.ran" || give_up "cannot write to the state folder"
   [[ $mode != task ]] || return 0
-  exec 5<>"$stem.lock" || give_up "cannot write to the state folder"
+  exec 5<>"$stem.running" || give_up "cannot write to the state folder"
   # A first try that will see its own failure can take the lock then.
   if ((try > 1 || timeout)); then
     load messages locks || give_up "cannot read run.d"
@@ -57,33 +93,25 @@ lock_task() {
   fi
 }
 
-# Sends all output to the task's log.
-start_log() {
-  exec >>"$stem.log" 2>&1 || give_up "cannot write its log"
-  echo "---- $clock $task, try $try" || give_up "cannot write its log"
-  [[ ! -e $stem.out ]] || rm -f "$stem.out"
-}
-
-# Sets $record to what the task runs with, and notes it in TASK.running. records.awk has the format.
+# Sets $record to what the task runs with. records.awk has the format.
 start_record() {
   local path
   for path in "${files[@]}"; do
     [[ -f $path && -r $path ]] || give_up "$path is missing, or is not a readable file"
   done
-  if [[ $sums == - ]] || ! has_same_text "${files[0]}" "$scratch/$copy"; then
+  if [[ $sums == - ]] || ! is_copied "${files[0]}" "$scratch/$copies"; then
     sums=$(cksum "${files[@]}") || give_up "cannot read its files"
   fi
   [[ $upstream == - ]] || needs+=$'\n'$upstream
   printf -v record 'hqlgen-done 2\nexecution %s\nunder %s\n%s\n%s\n%s' \
     "$execution" "$dependencies" "$needs" "$values" "$sums"
-  printf '%s\n' "$record" >"$stem.running" || give_up "cannot write to the state folder"
-  [[ ! $serial ]] || echo "$serial" >"$stem.ran" || give_up "cannot write to the state folder"
 }
 
-# has_same_text FILE FILE: `read` only succeeds here if it meets a NUL, past which it cannot compare.
-has_same_text() {
-  local one other
-  [[ -f $2 ]] && ! IFS= read -r -d '' one <"$1" && ! IFS= read -r -d '' other <"$2" && [[ $one == "$other" ]]
+# is_copied FILE COPIES: whether the survey saw this very text. `read` only succeeds if it meets a NUL, where it stops.
+is_copied() {
+  local text copies
+  [[ -f $2 ]] && ! IFS= read -r -d '' text <"$1" && ! IFS= read -r -d '' copies <"$2" &&
+    [[ $copies == *$'\2'"$1"$'\n'"$text"$'\3'* ]]
 }
 
 # Whether this is a round, and the one before it found nothing or had nothing to do itself.
@@ -99,7 +127,7 @@ has_nothing_to_do() {
 run_action() {
   [[ $action == hql ]] || load shell export mysql || give_up "cannot read run.d"
   [[ $traits != *,may-exhaust,* ]] || follow_log "$stem.log"
-  "action_$action" "${files[0]}" 7>&- 8<&- || give_up "exit status $?"
+  "action_$action" "${files[0]}" 3<&- 7>&- 8<&- || give_up "exit status $?"
   [[ $traits == *,may-exhaust,* ]] || return 0
   # Clients echo statements, where the marker stands in quotes.
   if grep -Eaq '(^|[[:space:]|])hqlgen:exhausted([[:space:]|]|$)' <&8; then

@@ -19,14 +19,18 @@ start_timer() {
   since[$1]=$seconds_passed
 }
 
-# Waits up to a second for a worker to say `ended NUMBER TRY [REASON]`, or for tend_jobs to say `lost`.
+# Waits up to a second for a worker to say `ended NUMBER TRY [REASON]` or `free NUMBER TRY PIPE`, or for
+# tend_jobs to say `lost`.
 await_event() {
-  local event number try reason
-  read -r -t 1 -u 7 event number try reason || return 0
-  [[ $event == ended || $event == lost ]] || return 0
+  local event number try rest
+  read -r -t 1 -u 7 event number try rest || return 0
+  [[ $event == free || $event == ended || $event == lost ]] || return 0
   [[ ! $signal && ${workers[number]} && $try == "${tries[number]}" && ! ${stopping[number]} ]] || return 0
-  if [[ $event == ended || (-f ${stems[number]}.done && ! -e ${stems[number]}.again) ]]; then
-    end_try "$number" "$reason"
+  if [[ $event == free ]]; then
+    keep_worker "$number" "$rest"
+    end_try "$number"
+  elif [[ $event == ended || (-f ${stems[number]}.done && ! -e ${stems[number]}.again) ]]; then
+    end_try "$number" "$rest"
   else
     # It may not have locked its task, so only another run can safely try again.
     is_lost[number]=1

@@ -19,6 +19,7 @@ mod script;
 mod team;
 mod timeouts;
 mod values;
+mod workers;
 
 use std::fs;
 use std::ops::Deref;
