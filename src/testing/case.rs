@@ -29,15 +29,15 @@ pub struct Case {
     pub(super) fails: Option<String>,
 }
 
-/// Statements whose output is told apart from the others'.
+/// Statements whose output is told apart from the others', at the cost of a query.
 pub(super) struct Part {
     pub purpose: Purpose,
     pub statements: Vec<String>,
 }
 
 pub(super) enum Purpose {
-    /// Fills this table.
-    Given(String),
+    /// Fills these tables.
+    Given(Vec<String>),
     Task {
         name: String,
         may_fail: bool,
@@ -72,17 +72,17 @@ impl Case {
         let mut scratch = Scratch::new(database, jobs.temporary.iter());
         // The first task's settings, such as a queue, may be what lets any job run.
         let settings = chosen.iter().map(|(.., step)| step).take_while(|step| step.role == Role::Session);
-        let mut settings: Vec<String> =
+        let mut statements: Vec<String> =
             settings.map(|step| step.sql.text.clone()).filter(|text| hql::lexer::code(text)[0].is("SET")).collect();
-        let mut parts = Vec::new();
+        let mut filled = Vec::new();
         for fixture in &fixtures {
             let is_expected = expected.iter().any(|region| region.name == fixture.table);
             let own = fixture.statements(&jobs, (&chosen, is_expected), plan.engine.dialect(), &mut scratch)?;
-            if !own.is_empty() {
-                let statements = [std::mem::take(&mut settings), own].concat();
-                parts.push(Part { purpose: Purpose::Given(fixture.table.clone()), statements });
-            }
+            filled.extend((!own.is_empty()).then(|| fixture.table.clone()));
+            statements.extend(own);
         }
+        let mut parts =
+            Vec::from_iter((!filled.is_empty()).then_some(Part { purpose: Purpose::Given(filled), statements }));
         for steps in chosen.chunk_by(|one, next| (one.0, one.1) == (next.0, next.1)) {
             parts.extend(task_parts(steps, plan, failing.contains(&(steps[0].0, steps[0].1)), &mut scratch));
         }

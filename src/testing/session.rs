@@ -70,11 +70,12 @@ pub fn run(
 fn script(cases: &[Case], dropped: &[String]) -> String {
     let mark = |kind: &str| format!("SELECT {}", marks::item(kind, &[]));
     let mut statements = Vec::new();
-    for case in cases {
+    for (number, case) in cases.iter().enumerate() {
         statements.extend(case.databases.iter().map(|name| format!("CREATE DATABASE IF NOT EXISTS {name}")));
         statements.extend(case.databases.first().map(|name| format!("USE {name}")));
-        for part in &case.parts {
-            statements.push(mark("part"));
+        for (index, part) in case.parts.iter().enumerate() {
+            // The mark that ends a test also begins the next.
+            statements.extend((index > 0 || number == 0).then(|| mark("part")));
             statements.extend_from_slice(&part.statements);
         }
         statements.push(mark("finished"));
@@ -113,6 +114,7 @@ fn start(
             outputs[*finished].parts.push(Vec::new());
         } else if is("finished") && *finished < outputs.len() {
             *finished += 1;
+            outputs.extend((*finished < cases.len()).then(|| Output { parts: vec![Vec::new()], error: None }));
             progress.advance();
         } else if is("dropped") {
             *has_dropped = *finished == cases.len();

@@ -21,7 +21,9 @@ pub fn failure(case: &Case, output: &Output) -> Option<String> {
             (Purpose::Task { may_fail: true, .. }, Some(_), _) => return None,
             (Purpose::Task { name, .. }, Some(rows), _) => return Some(format!("{name} failed its check:{rows}")),
             (Purpose::Task { name, .. }, _, Some(error)) => return Some(format!("{name} did not run:{error}")),
-            (Purpose::Given(table), _, Some(error)) => return Some(format!("{table} could not be filled:{error}")),
+            (Purpose::Given(tables), _, Some(error)) => {
+                return Some(format!("{} could not be filled:{error}", tables.join(" or ")));
+            }
             (Purpose::Expected(_), _, Some(error)) => differences.push(format!("the rows could not be read:{error}")),
             (Purpose::Expected(comparison), ..) => differences.extend(comparison.difference(lines)),
             _ => {}
