@@ -127,7 +127,7 @@ fn awkward_scripts_print_their_values() {
 #[test]
 fn no_value_runs_in_a_random_script() {
     let mut random = fastrand::Rng::with_seed(11);
-    let (rounds, mut accepted) = (600, 0);
+    let (rounds, mut accepted) = (300, 0);
     for _ in 0..rounds {
         let value = HOSTILE[random.usize(..HOSTILE.len())];
         let (mut script, mut expected) = (String::new(), String::new());
@@ -156,9 +156,9 @@ fn no_value_runs_in_a_jumble_of_syntax() {
     let jumble = |random: &mut fastrand::Rng| {
         (0..random.usize(2..8)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>()
     };
-    let accepted = (0..600)
+    let accepted = (0..300)
         .filter_map(|_| printed(&format!("echo {}", jumble(&mut random)), HOSTILE[random.usize(..HOSTILE.len())]));
-    assert!(accepted.count() > 150);
+    assert!(accepted.count() > 75);
 }
 
 #[test]

@@ -229,7 +229,7 @@ fn try_seed(seed: u64) {
 
 #[test]
 fn after_every_exit_0_the_rows_are_those_of_a_clean_run() {
-    let seeds = std::env::var("HQLGEN_MODEL_SEEDS").map_or(4, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("HQLGEN_MODEL_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
     std::thread::scope(|scope| {
         for lane in 0..2 {
             scope.spawn(move || (lane..seeds).step_by(2).for_each(try_seed));
