@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use super::comparison::Comparison;
-use super::fixture::Fixture;
+use super::fixture::{Filling, Fixture};
 use super::jobs::Jobs;
 use super::marks;
 use super::scratch::{Scratch, usual_name};
@@ -24,6 +24,9 @@ pub struct Case {
     /// `PIPELINE/TEST`
     pub name: String,
     pub databases: Vec<String>,
+    /// The first task's, for the fixtures too: a queue may be what lets any job run, and a format shapes the tables.
+    pub(super) settings: Vec<String>,
+    pub(super) fillings: Vec<Filling>,
     pub(super) parts: Vec<Part>,
     /// What `fails` names.
     pub(super) fails: Option<String>,
@@ -36,12 +39,7 @@ pub(super) struct Part {
 }
 
 pub(super) enum Purpose {
-    /// Fills these tables.
-    Given(Vec<String>),
-    Task {
-        name: String,
-        may_fail: bool,
-    },
+    Task { name: String, may_fail: bool },
     Expected(Comparison),
 }
 
@@ -70,19 +68,14 @@ impl Case {
         check_expected(&chosen, &selection, test)?;
 
         let mut scratch = Scratch::new(database, jobs.temporary.iter());
-        // The first task's settings, such as a queue, may be what lets any job run.
         let settings = chosen.iter().map(|(.., step)| step).take_while(|step| step.role == Role::Session);
-        let mut statements: Vec<String> =
+        let settings =
             settings.map(|step| step.sql.text.clone()).filter(|text| hql::lexer::code(text)[0].is("SET")).collect();
-        let mut filled = Vec::new();
+        let (mut fillings, mut parts) = (Vec::new(), Vec::new());
         for fixture in &fixtures {
             let is_expected = expected.iter().any(|region| region.name == fixture.table);
-            let own = fixture.statements(&jobs, (&chosen, is_expected), plan.engine.dialect(), &mut scratch)?;
-            filled.extend((!own.is_empty()).then(|| fixture.table.clone()));
-            statements.extend(own);
+            fillings.extend(fixture.filling(&jobs, (&chosen, is_expected), plan.engine.dialect(), &mut scratch)?);
         }
-        let mut parts =
-            Vec::from_iter((!filled.is_empty()).then_some(Part { purpose: Purpose::Given(filled), statements }));
         for steps in chosen.chunk_by(|one, next| (one.0, one.1) == (next.0, next.1)) {
             parts.extend(task_parts(steps, plan, failing.contains(&(steps[0].0, steps[0].1)), &mut scratch));
         }
@@ -92,7 +85,8 @@ impl Case {
             parts.push(Part { statements, purpose: Purpose::Expected(comparison) });
         }
         let fails = test.fails.as_ref().map(|name| name.text.clone());
-        Ok(Self { name: format!("{}/{}", plan.name, test.name), databases: scratch.databases(), parts, fails })
+        let name = format!("{}/{}", plan.name, test.name);
+        Ok(Self { name, databases: scratch.databases(), settings, fillings, parts, fails })
     }
 }
 

@@ -15,12 +15,37 @@ use crate::spec::test::{Cell, Row, Table};
 
 /// Longer statements slow Hive's parser more than another job costs.
 const ROWS_IN_STATEMENT: usize = 1000;
+/// Each keeps a file open in the job's one task.
+const BRANCHES_IN_STATEMENT: usize = 50;
 
 pub struct Fixture {
     pub table: String,
     place: Place,
     columns: Option<Vec<(String, ColumnType)>>,
     rows: Vec<Row>,
+}
+
+/// A fixture as SQL.
+pub struct Filling {
+    pub table: String,
+    statements: Vec<String>,
+    /// INSERTs that share a FROM, each with its count of rows.
+    branches: Vec<(String, usize)>,
+}
+
+/// One job fills many tables and partitions, and needs no setting that a task might forget to make.
+pub fn statements(fillings: &[&Filling]) -> Vec<String> {
+    let mut statements: Vec<String> = fillings.iter().flat_map(|filling| filling.statements.clone()).collect();
+    let (mut rows, mut branches) = (0, 0);
+    for (branch, own_rows) in fillings.iter().flat_map(|filling| &filling.branches) {
+        if branches == 0 || branches == BRANCHES_IN_STATEMENT || rows + own_rows > ROWS_IN_STATEMENT {
+            statements.push("FROM (SELECT 1 AS one) seed".to_owned());
+            (rows, branches) = (0, 0);
+        }
+        statements.last_mut().into_iter().for_each(|statement| *statement += branch);
+        (rows, branches) = (rows + own_rows, branches + 1);
+    }
+    statements
 }
 
 impl Fixture {
@@ -47,18 +72,18 @@ impl Fixture {
     }
 
     /// None if no step uses the table and it is not `is_expected`, or if it has no rows and a step creates it.
-    pub fn statements(
+    pub fn filling(
         &self,
         jobs: &Jobs,
         (chosen, is_expected): (&[Chosen], bool),
         dialect: &Dialect,
         scratch: &mut Scratch,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Option<Filling>> {
         let steps = || chosen.iter().map(|(.., step)| *step);
         let creates = |step: &Step| step.creates.as_ref() == Some(&self.table);
         match steps().find(|step| creates(step) || step.uses.contains(&self.table)) {
-            None if !is_expected => return Ok(Vec::new()),
-            Some(first) if creates(first) && self.rows.is_empty() => return Ok(Vec::new()),
+            None if !is_expected => return Ok(None),
+            Some(first) if creates(first) && self.rows.is_empty() => return Ok(None),
             _ => {}
         }
         let creator = creator(jobs, &self.table);
@@ -71,8 +96,22 @@ impl Fixture {
         let own = creator.filter(|step| creates(step) && step.refusal.is_none() && is_written && columns.is_none());
         let name = scratch.place(&self.table);
         let create = own.map_or_else(|| create(&name, &layout, dialect), |step| scratch.moved(&step.sql));
-        let inserts = self.rows.chunks(ROWS_IN_STATEMENT).map(|rows| self.inserts(&name, rows, &layout, dialect));
-        Ok([vec![create], inserts.collect::<Result<Vec<_>>>()?.concat()].concat())
+        let mut filling = Filling { table: self.table.clone(), statements: vec![create], branches: Vec::new() };
+        let list = (1..=stored(&layout).count()).map(|number| format!("c{number}")).collect::<Vec<_>>().join(", ");
+        for (partition, rows) in self.by_partition(&layout)? {
+            for rows in rows.chunks(ROWS_IN_STATEMENT) {
+                let insert = format!("INSERT INTO TABLE {name}{partition}");
+                if dialect.inserts_values {
+                    filling.statements.push(format!("{insert} VALUES\n({})", rows.join("),\n(")));
+                } else {
+                    // `stack` would be shorter, but Hive's takes no decimals.
+                    let structs = rows.join("),\nstruct(");
+                    let branch = format!("\n{insert} SELECT inline(array(\nstruct({structs}))) AS ({list})");
+                    filling.branches.push((branch, rows.len()));
+                }
+            }
+        }
+        Ok(Some(filling))
     }
 
     fn layout<'a>(
@@ -100,9 +139,10 @@ impl Fixture {
         Ok(layout)
     }
 
-    fn inserts(&self, name: &str, rows: &[Row], layout: &Layout, dialect: &Dialect) -> Result<Vec<String>> {
+    /// Each row's values, under its PARTITION clause.
+    fn by_partition(&self, layout: &Layout) -> Result<IndexMap<String, Vec<String>>> {
         let mut partitions: IndexMap<String, Vec<String>> = IndexMap::new();
-        for row in rows {
+        for row in &self.rows {
             let known = || layout.columns.iter().map(|(column, _)| column.as_str());
             if let Some((column, _)) = row.cells.iter().find(|(column, _)| layout.type_of(column).is_none()) {
                 let fault = row.place.error(format!("{} has no column {}", excerpt(&self.table), excerpt(column)));
@@ -113,22 +153,7 @@ impl Fixture {
             let values = values.collect::<Result<Vec<_>>>()?.join(", ");
             partitions.entry(partition_clause(row, layout)?).or_default().push(values);
         }
-        if dialect.inserts_values {
-            let insert = |(partition, rows): (&String, &Vec<String>)| {
-                format!("INSERT INTO TABLE {name}{partition} VALUES\n({})", rows.join("),\n("))
-            };
-            return Ok(partitions.iter().map(insert).collect());
-        }
-        // One job fills every partition, and needs no setting that a task might forget to make.
-        // `stack` would be shorter, but Hive's takes no decimals.
-        let list = (1..=stored(layout).count()).map(|number| format!("c{number}")).collect::<Vec<_>>().join(", ");
-        let (mut structs, mut inserts) = (Vec::new(), String::new());
-        for (number, (partition, rows)) in partitions.iter().enumerate() {
-            structs.extend(rows.iter().map(|values| format!("\nstruct({number}, {values})")));
-            inserts += &format!("\nINSERT INTO TABLE {name}{partition} SELECT {list} WHERE part = {number}");
-        }
-        let rows = format!("inline(array({})) given AS part, {list}", structs.join(","));
-        Ok(vec![format!("FROM (SELECT 1 AS one) seed LATERAL VIEW {rows}{inserts}")])
+        Ok(partitions)
     }
 }
 

@@ -1,7 +1,7 @@
 //! `hqlgen test`: runs the tasks between some fixtures and some expected rows, on a real engine.
 //!
 //! ```text
-//! plan --jobs--> steps --selection--> those between --case--> script --session--> output --verdict--> result
+//! plan --jobs--> steps --selection--> those between --case--> parts --script, session--> output --verdict--> result
 //! ```
 
 mod case;
@@ -14,6 +14,7 @@ mod layout;
 mod marks;
 mod outside;
 mod scratch;
+mod script;
 mod selection;
 mod session;
 mod step;

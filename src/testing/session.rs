@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use super::case::Case;
 use super::journal::Journal;
 use super::marks;
+use super::script::{self, Purpose, Reached, Section};
 use super::verdict::{self, Output};
 use crate::diagnostic::{Diagnostic, Report, Result};
 use crate::progress::Progress;
@@ -13,16 +14,6 @@ use crate::{client, limits};
 
 const NO_CLUSTER: &str = "put it on PATH, or set $HQLGEN_CLIENT to the command\n\
     with no cluster: install Java 17, run `pip install pyspark`, and set HQLGEN_CLIENT=spark-sql";
-
-/// What one start of the client printed.
-#[derive(Default)]
-struct Transcript {
-    /// For each test that it began.
-    outputs: Vec<Output>,
-    /// How many of those it finished.
-    finished: usize,
-    has_dropped: bool,
-}
 
 /// For each test that could be run, why it failed, if it did. `keeps` leaves their databases.
 pub fn run(
@@ -36,96 +27,89 @@ pub fn run(
     let own: Vec<&String> = cases.iter().flat_map(|case| &case.databases).filter(|_| !keeps).collect();
     let Some(mut lists) = report.keep(journal.begin(client, &own)) else { return Vec::new() };
     let dropped: Vec<String> = lists.iter().flat_map(|list| list.databases.clone()).collect();
-    let mut failures = Vec::new();
+    let (mut failures, mut reached) = (Vec::new(), Reached::default());
     loop {
-        let pending = &cases[failures.len()..];
-        let Some((transcript, error)) =
-            report.keep(start(client, &script(pending, &dropped), pending, journal, progress))
-        else {
+        reached.judged = failures.len();
+        let sections = script::sections(cases, &reached, &dropped);
+        let Some((printed, last_words)) = report.keep(start(client, &sections, journal, progress)) else {
             // Nothing has been created unless an earlier start ran.
-            lists.pop().filter(|_| failures.is_empty()).into_iter().for_each(|own| own.close());
+            lists.pop().filter(|_| reached.judged + reached.apart == 0).into_iter().for_each(|own| own.close());
             return failures;
         };
-        let Transcript { mut outputs, finished, has_dropped } = transcript;
-        if let Some(stopped) = outputs.get_mut(finished) {
-            stopped.error = Some(error.clone());
-            progress.advance();
-        }
-        failures.extend(pending.iter().zip(&outputs).map(|(case, output)| verdict::failure(case, output)));
-        if has_dropped {
-            lists.into_iter().for_each(|list| list.close());
-            return failures;
-        }
-        if outputs.is_empty() {
-            let fault = |verb: &str| Diagnostic::error(format!("`{}` could not {verb}:{error}", client.join(" ")));
-            report.push(match pending.is_empty() {
-                true => fault("drop the scratch databases").help("the next run tries again").warning(),
-                false => fault("create a scratch database").help("a test needs an account that may create databases"),
-            });
-            return failures;
+        let fault = |verb: &str| Diagnostic::error(format!("`{}` could not {verb}:{last_words}", client.join(" ")));
+        let (stopped_in, mut output) = (printed.len() - 1, Output::default());
+        for (index, (section, lines)) in sections.iter().zip(printed).enumerate() {
+            match (&section.purpose, index == stopped_in) {
+                (Purpose::Create, false) => {}
+                (Purpose::Create, true) if failures.len() < cases.len() => {
+                    let help = "a test needs an account that may create databases";
+                    report.push(fault("create a scratch database").help(help));
+                    return failures;
+                }
+                (Purpose::Fill(tests), false) => reached.filled = tests.end,
+                (Purpose::Fill(tests), true) if tests.len() > 1 => reached.apart = tests.end,
+                (Purpose::Fill(tests), true) => {
+                    failures.push(Some(verdict::unfilled(&cases[tests.start], &last_words)));
+                    progress.advance();
+                }
+                (Purpose::Part { is_last }, has_stopped) => {
+                    output.parts.push(lines);
+                    output.error = has_stopped.then(|| last_words.clone());
+                    if *is_last || has_stopped {
+                        failures.push(verdict::failure(&cases[failures.len()], &std::mem::take(&mut output)));
+                    }
+                    if has_stopped {
+                        progress.advance();
+                    }
+                }
+                (Purpose::Drop, false) => {
+                    lists.into_iter().for_each(|list| list.close());
+                    return failures;
+                }
+                (Purpose::Create | Purpose::Drop, true) => {
+                    report.push(fault("drop the scratch databases").help("the next run tries again").warning());
+                    return failures;
+                }
+            }
         }
     }
 }
 
-fn script(cases: &[Case], dropped: &[String]) -> String {
-    let mark = |kind: &str| format!("SELECT {}", marks::item(kind, &[]));
-    let mut statements = Vec::new();
-    for (number, case) in cases.iter().enumerate() {
-        statements.extend(case.databases.iter().map(|name| format!("CREATE DATABASE IF NOT EXISTS {name}")));
-        statements.extend(case.databases.first().map(|name| format!("USE {name}")));
-        for (index, part) in case.parts.iter().enumerate() {
-            // The mark that ends a test also begins the next.
-            statements.extend((index > 0 || number == 0).then(|| mark("part")));
-            statements.extend_from_slice(&part.statements);
-        }
-        statements.push(mark("finished"));
-    }
-    // Impala does not drop the database that is in use.
-    statements.push("USE default".to_owned());
-    statements.extend(dropped.iter().map(|name| format!("DROP DATABASE IF EXISTS {name} CASCADE")));
-    statements.push(mark("dropped"));
-    statements.join(";\n") + ";\n"
-}
-
-/// Also gives the client's last words.
+/// Gives the lines before each mark and those after the last, and the client's last words.
 fn start(
     client: &[String],
-    script: &str,
-    cases: &[Case],
+    sections: &[Section],
     journal: &Journal,
     progress: &Progress,
-) -> Result<(Transcript, String)> {
-    let (script, log) = (journal.write("tests.hql", script.as_bytes())?, journal.path("client.log"));
+) -> Result<(Vec<Vec<String>>, String)> {
+    let (script, log) = (journal.write("tests.hql", script::text(sections).as_bytes())?, journal.path("client.log"));
     let (stdin, stderr) = journal
         .stdin()
         .and_then(|stdin| Ok((stdin, File::create(&log)?)))
         .map_err(|error| Diagnostic::io("write", &log, error))?;
     let mut child =
         client::start(client, &script, stdin.into(), stderr.into()).map_err(|fault| fault.help(NO_CLUSTER))?;
-    let (mut transcript, mut unmarked) = (Transcript::default(), Vec::new());
+    let (mut printed, mut unmarked) = (Vec::new(), Vec::new());
     let lines =
         child.stdout.take().into_iter().flat_map(|out| BufReader::new(out.take(limits::CSV_BYTES as u64)).split(b'\n'));
     for line in lines.map_while(|line| line.ok()) {
         let line = String::from_utf8_lossy(&line).into_owned();
-        let is = |kind| marks::fields(kind, &line).is_some();
-        let Transcript { outputs, finished, has_dropped } = &mut transcript;
-        if is("part") && *finished < cases.len() {
-            outputs.resize_with(*finished + 1, Output::default);
-            outputs[*finished].parts.push(Vec::new());
-        } else if is("finished") && *finished < outputs.len() {
-            *finished += 1;
-            outputs.extend((*finished < cases.len()).then(|| Output { parts: vec![Vec::new()], error: None }));
-            progress.advance();
-        } else if is("dropped") {
-            *has_dropped = *finished == cases.len();
-        } else {
-            outputs.get_mut(*finished).and_then(|own| own.parts.last_mut()).unwrap_or(&mut unmarked).push(line);
+        let is_next_mark = marks::fields("done", &line).is_some_and(|fields| fields == [printed.len().to_string()]);
+        match sections.get(printed.len()).filter(|_| is_next_mark) {
+            Some(section) => {
+                if matches!(section.purpose, Purpose::Part { is_last: true }) {
+                    progress.advance();
+                }
+                printed.push(std::mem::take(&mut unmarked));
+            }
+            None => unmarked.push(line),
         }
     }
     let status = child.wait().map_err(|error| Diagnostic::error(format!("cannot wait for the client: {error}")))?;
     let log = String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()).into_owned();
     let words = [last_words(&log), last_words(&unmarked.join("\n"))].into_iter().find(|words| !words.is_empty());
-    Ok((transcript, words.unwrap_or_else(|| format!("\n  it said nothing, and ended with {status}"))))
+    printed.push(unmarked);
+    Ok((printed, words.unwrap_or_else(|| format!("\n  it said nothing, and ended with {status}"))))
 }
 
 /// The client's last error, or else its last lines.

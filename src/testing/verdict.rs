@@ -21,9 +21,6 @@ pub fn failure(case: &Case, output: &Output) -> Option<String> {
             (Purpose::Task { may_fail: true, .. }, Some(_), _) => return None,
             (Purpose::Task { name, .. }, Some(rows), _) => return Some(format!("{name} failed its check:{rows}")),
             (Purpose::Task { name, .. }, _, Some(error)) => return Some(format!("{name} did not run:{error}")),
-            (Purpose::Given(tables), _, Some(error)) => {
-                return Some(format!("{} could not be filled:{error}", tables.join(" or ")));
-            }
             (Purpose::Expected(_), _, Some(error)) => differences.push(format!("the rows could not be read:{error}")),
             (Purpose::Expected(comparison), ..) => differences.extend(comparison.difference(lines)),
             _ => {}
@@ -31,6 +28,12 @@ pub fn failure(case: &Case, output: &Output) -> Option<String> {
     }
     differences.extend(case.fails.iter().map(|name| format!("{name} was to fail, but passed")));
     (!differences.is_empty()).then(|| format!("{}\n{}", differences.join("\n"), tasks_run(case)))
+}
+
+/// Why a test failed whose fixtures the engine did not take.
+pub fn unfilled(case: &Case, error: &str) -> String {
+    let tables: Vec<&str> = case.fillings.iter().map(|filling| &*filling.table).collect();
+    format!("{} could not be filled:{error}", tables.join(" or "))
 }
 
 /// The rows that were shown before a check, if that failed.

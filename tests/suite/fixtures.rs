@@ -5,7 +5,7 @@ use crate::support::{Outcome, Project, tree};
 /// An engine whose tables are all empty. It keeps its scripts in `sent`, and stops at the word `oops`.
 const CLIENT: &str = r#"#!/usr/bin/env bash
 cat "$2" >>sent
-sed -n -e '/oops/q' -e "s/^SELECT concat_ws(',', concat('hqlgen:', '\([a-z]*\)'), 'end') AS line;/hqlgen:\1,end/p" "$2"
+sed -n -e '/oops/q' -e "s/^SELECT concat_ws(',', concat('hqlgen:', 'done'), '\([0-9]*\)'.*/hqlgen:done,\1,end/p" "$2"
 ! grep -q oops "$2" || { echo 'FAILED: no oops here' >&2; exit 64; }
 "#;
 
@@ -173,10 +173,10 @@ fn a_csv_fixture_gives_the_same_rows_however_it_was_saved() {
     let project = project("given: {dw.a: {csv: a.csv}}, expect: {dw.b: []}");
     let rows_sent = |csv: &str| {
         test(project.write("specs/a.csv", csv), &[]).succeeds();
-        project.read("sent").split_once("inline(array(").unwrap().1.split_once(" given ").unwrap().0.to_owned()
+        project.read("sent").split_once("inline(array(").unwrap().1.split_once(" AS (c1").unwrap().0.to_owned()
     };
     let clean = rows_sent("n,channel,dt\n1,pc,a\n,pc,a\n");
-    assert_eq!(clean, "\nstruct(0, CAST('1' AS INT)),\nstruct(0, CAST(NULL AS INT))))");
+    assert_eq!(clean, "\nstruct(CAST('1' AS INT)),\nstruct(CAST(NULL AS INT))))");
     for saved in ["\u{feff}N,Channel,DT\r\n1,pc,a\r\n\r\n\\N,pc,a\r\n,,\r\n", "dt;channel;n\na;pc;1.0\na;pc;NULL"] {
         assert_eq!(rows_sent(saved), clean, "{saved}");
     }
@@ -189,7 +189,7 @@ fn tests_share_a_start_and_one_that_stops_it_hides_no_other() {
     let tests = [("a", "1"), ("b", "oops"), ("c", "3")];
     let tests = tests.map(|(name, n)| format!("- {{name: {name}, expect: {{dw.t{n}: []}}}}\n"));
     project.write("specs/tests.yaml", tests.concat()).generate();
-    let starts = || project.read("sent").matches("'dropped'").count();
+    let starts = || project.read("sent").matches("USE default").count();
 
     let results = "ok   job/a\nFAIL job/b\n     soops/main did not run:\n       FAILED: no oops here\nok   job/c\n";
     test(&project, &[]).exits(1).prints(results).prints("2 passed, 1 failed\n");
@@ -199,6 +199,19 @@ fn tests_share_a_start_and_one_that_stops_it_hides_no_other() {
     test(&project, &["--only", "a", "--keep"]).succeeds().prints("Its tables are kept in hqlgen_test_");
     assert!(!project.read("sent").contains("DROP DATABASE") && tree(&project.path("state")).is_empty());
     test(&project, &["--only", "d"]).exits(2).says("there is no test `d`");
+}
+
+#[test]
+fn fixtures_share_a_job_and_are_filled_once() {
+    let stages = ["1", "oops"].map(|n| format!("{{name: s{n}, into: dw.t{n}, sql: SELECT {n} AS n FROM ods.raw}}"));
+    let tests = [("a", "oops"), ("b", "1"), ("c", "1")].map(|(name, n)| {
+        let given = format!("{{ods.raw: {{columns: {{t: STRING}}, rows: [{{t: of_{name}}}]}}}}");
+        format!("{{name: {name}, given: {given}, expect: {{dw.t{n}: []}}}}")
+    });
+    let project = Project::new(&format!("stages: [{}]\ntests: [{}]", stages.join(","), tests.join(",")));
+    test(&project, &[]).exits(1).prints("ok   job/b\nok   job/c\n");
+    let count = |text| project.read("sent").matches(text).count();
+    assert_eq!(["USE default", "FROM (SELECT 1 AS one)", "'of_a'", "'of_b'", "'of_c'"].map(count), [2, 1, 1, 1, 1]);
 }
 
 #[test]

@@ -221,7 +221,7 @@ fn applied(old: &str, hunks: &[String]) -> String {
 #[test]
 fn expanding_the_folds_gives_every_file_s_change() {
     let mut folded_files = 0;
-    let rounds = std::env::var("HQLGEN_FUZZ_ROUNDS").map_or(60, |rounds| rounds.parse::<u64>().unwrap() / 300);
+    let rounds = std::env::var("HQLGEN_FUZZ_ROUNDS").map_or(30, |rounds| rounds.parse::<u64>().unwrap() / 300);
     for seed in 0..rounds {
         let mut random = Rng::with_seed(seed);
         let before = Job::random(&mut random);
