@@ -2,7 +2,7 @@
 
 Each test fills two fixtures and compares one partition of a running total. Between them lies one task, as in the
 manual's example, or two, with the day's sum in a table of its own. The time is the whole command's, from the client's
-start to the last DROP. One and ten take turns, and each figure is the best of two.
+start to the last DROP. One and ten take turns, and each figure is the best of three.
 
 The first client is Spark as pip installs it. The others are those of the engine tests, which are tuned to start fast.
 """
@@ -92,7 +92,7 @@ def main() -> None:
     print("| Client | Tasks in a test | One test, seconds | Ten tests | Ratio |\n|---|--:|--:|--:|--:|")
     for (name, client), (tasks, stages) in itertools.product(clients().items(), STAGES.items()):
         with tempfile.TemporaryDirectory() as folder:
-            rounds = [[seconds(hqlgen, Path(folder), client, stages, count) for count in (1, 10)] for _ in range(2)]
+            rounds = [[seconds(hqlgen, Path(folder), client, stages, count) for count in (1, 10)] for _ in range(3)]
         one, ten = (min(times) for times in zip(*rounds, strict=True))
         print(f"| {name} | {tasks} | {one:.1f} | {ten:.1f} | {ten / one:.2f} × |", flush=True)
 
