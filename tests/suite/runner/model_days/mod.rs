@@ -61,5 +61,5 @@ fn try_seeds<S: Debug + Ord + Send>(least: u64, try_seed: fn(u64) -> BTreeSet<S>
 fn after_every_exit_0_the_dates_asked_for_hold_the_rows_of_a_clean_run() {
     use Sight::*;
     let wanted = [HeldBack, Refused, PutBackOnAnotherDate, OthersLeftStale, ExactRepair, Failed, Killed, Rebuilt];
-    try_seeds(4, try_seed, wanted.into());
+    try_seeds(6, try_seed, wanted.into());
 }

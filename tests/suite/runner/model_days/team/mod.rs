@@ -24,5 +24,5 @@ fn try_seed(seed: u64) -> BTreeSet<Sight> {
 #[test]
 fn a_repair_upstream_makes_stale_what_it_reaches_downstream_and_the_printed_command_mends_it() {
     use Sight::*;
-    super::try_seeds(3, try_seed, [HeldBack, HeldBackUnderStages, BothMendedInOneLine, PartlyStale, Failed].into());
+    super::try_seeds(4, try_seed, [HeldBack, HeldBackUnderStages, BothMendedInOneLine, PartlyStale, Failed].into());
 }
