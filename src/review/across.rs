@@ -6,7 +6,6 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 
 use super::fold::{self, File, Fold};
-use super::lines::Hunk;
 use super::sides::StageSides;
 
 pub struct StageFold<'a, L> {
@@ -60,7 +59,7 @@ pub fn into_lines<L>(mut folds: Vec<StageFold<L>>) -> Vec<String> {
     let hunks = changed_runs(first).zip(&first.edits).enumerate().flat_map(|(at, (run, edit))| {
         let starts: BTreeSet<_> = folds.iter().filter_map(|one| Some(one.fold.edits.get(at)?.new.start + 1)).collect();
         let header = match starts.len() {
-            1 => Hunk { span: edit.clone(), rows: Vec::new() }.header(),
+            1 => edit.header(),
             _ => format!("@@ line {} @@", starts.iter().map(usize::to_string).collect::<Vec<_>>().join(" or ")),
         };
         [header].into_iter().chain(run.iter().cloned())

@@ -1,6 +1,5 @@
 //! Sorts changed files into folds: the same lines change in each, to the same text but for its own values.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
@@ -147,17 +146,17 @@ fn show(group: &Group, files: &[Compared]) -> Option<Fold> {
         let fits = texts.all(|member| member.is_some_and(|(text, subject)| pattern.admit(text, &subject)));
         fits.then(|| pattern.describe())
     };
-    let context = RefCell::new(HashMap::new());
-    let may_show = |index| context.borrow_mut().entry(index).or_insert_with(|| shared_line(index)).is_some();
+    let mut context = HashMap::new();
+    let may_show = |index| context.entry(index).or_insert_with(|| shared_line(index)).is_some();
     let hunks = lines::hunks(&first.shape.edits, CONTEXT, may_show);
 
     let pattern = group.pattern.as_ref().filter(|_| !others.is_empty());
     let changed = pattern.map_or_else(|| first.changed.clone(), Pattern::describe);
-    let (mut changed, context) = (changed.split('\n'), context.into_inner());
+    let mut changed = changed.split('\n');
     let [old_unended, new_unended] = first.shape.unended;
     let mut shown = Vec::new();
     for hunk in hunks {
-        shown.push(hunk.header());
+        shown.push(hunk.span.header());
         for (sign, index) in hunk.rows {
             let text = if sign == ' ' { context.get(&index).and_then(Option::as_deref) } else { changed.next() };
             shown.push(format!("{sign}{}", text.unwrap_or_default()));

@@ -11,45 +11,33 @@ pub struct Edit {
     pub new: Range<usize>,
 }
 
+impl Edit {
+    pub fn header(&self) -> String {
+        let side = |lines: &Range<usize>| format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len());
+        format!("@@ -{} +{} @@", side(&self.old), side(&self.new))
+    }
+}
+
 /// Each with its line break, which the last may lack.
 pub fn split(contents: &[u8]) -> Vec<&[u8]> {
     contents.split_inclusive(|&byte| byte == b'\n').collect()
 }
 
 /// This Myers bounds its work by the input's size and not by a clock, so it is quick and gives one answer.
-pub fn edits<T: Eq + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<Edit> {
-    let mut edits: Vec<Edit> = Vec::new();
-    let (mut old_at, mut new_at) = (0, 0);
-    for operation in similar::capture_diff_slices(Algorithm::Myers, old, new) {
-        let (tag, old, new) = operation.as_tag_tuple();
-        let (old, new) = (old_at..old_at + old.len(), new_at..new_at + new.len());
-        (old_at, new_at) = (old.end, new.end);
-        match edits.last_mut() {
-            _ if tag == DiffTag::Equal => {}
-            Some(last) if last.old.end == old.start => (last.old.end, last.new.end) = (old.end, new.end),
-            _ => edits.push(Edit { old, new }),
-        }
-    }
-    edits
+pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<Edit> {
+    let operations = similar::capture_diff_slices(Algorithm::Myers, old, new);
+    let changes = operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    changes.map(|change| Edit { old: change.old_range(), new: change.new_range() }).collect()
 }
-
-/// One line of a hunk: ` `, `-` or `+`, and its index in the old file (for `-`) or the new one.
-pub type Row = (char, usize);
 
 pub struct Hunk {
     pub span: Edit,
-    pub rows: Vec<Row>,
-}
-
-impl Hunk {
-    pub fn header(&self) -> String {
-        let side = |lines: &Range<usize>| format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len());
-        format!("@@ -{} +{} @@", side(&self.span.old), side(&self.span.new))
-    }
+    /// Each line's ` `, `-` or `+`, and its index in the old file (for `-`) or the new one.
+    pub rows: Vec<(char, usize)>,
 }
 
 /// Puts up to `context` unchanged lines around each edit, as long as `may_show` takes their index in the new file.
-pub fn hunks(edits: &[Edit], context: usize, may_show: impl Fn(usize) -> bool) -> Vec<Hunk> {
+pub fn hunks(edits: &[Edit], context: usize, mut may_show: impl FnMut(usize) -> bool) -> Vec<Hunk> {
     let mut hunks: Vec<Hunk> = Vec::new();
     for (index, Edit { old, new }) in edits.iter().enumerate() {
         let shown_to = hunks.last().map_or(0, |hunk| hunk.span.new.end);

@@ -41,7 +41,7 @@ fn file(path: &str, change: &Change) -> Vec<u8> {
     }
     let mut patch = head.into_bytes();
     for hunk in hunks {
-        patch.extend((hunk.header() + "\n").bytes());
+        patch.extend((hunk.span.header() + "\n").bytes());
         for (sign, index) in hunk.rows {
             let line = if sign == '-' { &old } else { &new }.get(index).copied().unwrap_or_default();
             patch.push(sign as u8);

@@ -1,18 +1,15 @@
 //! A review for a terminal.
 
 use anstyle::{AnsiColor, Style};
+use similar::{ChangeTag, DiffOp, TextDiff};
 
-use super::lines;
 use super::model::{Review, Section};
-use crate::hql::quote::is_name_letter;
 use crate::markdown::visible;
 
 const BOLD: Style = Style::new().bold();
 const PLACE: Style = AnsiColor::Cyan.on_default();
 const REMOVED: Style = AnsiColor::Red.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
-/// A rewrite any longer than this is not worth marking word by word.
-const MOST_BYTES_MARKED: usize = 20_000;
 
 pub fn text(review: &Review, colour: bool) -> String {
     let paint = |style: Style, text: &str| painted(if colour { style } else { Style::new() }, text);
@@ -53,49 +50,24 @@ fn push_coloured(out: &mut String, lines: &[String]) {
             [line] if !is_change(line) => {
                 out.extend([&painted(if line.starts_with('@') { PLACE } else { Style::new() }, line), "\n"]);
             }
-            _ => {
-                let (removed, added) = run.split_at(run.partition_point(|line| line.starts_with('-')));
-                let (old, new) = (words(removed), words(added));
-                let is_small = run.iter().map(String::len).sum::<usize>() <= MOST_BYTES_MARKED;
-                let edits =
-                    if is_small && !old.is_empty() && !new.is_empty() { lines::edits(&old, &new) } else { vec![] };
-                push_marked(out, "-", REMOVED, &old, edits.iter().map(|edit| edit.old.clone()));
-                push_marked(out, "+", ADDED, &new, edits.iter().map(|edit| edit.new.clone()));
-            }
+            _ => push_edit(out, run),
         }
     }
 }
 
-/// Lines without their signs, as words, single other characters and line breaks.
-fn words(lines: &[String]) -> Vec<&str> {
-    let mut words = Vec::new();
-    for mut rest in lines.iter().filter_map(|line| line.get(1..)) {
-        while let Some(first) = rest.chars().next() {
-            // Chinese has no spaces, so each character is a word.
-            let length = rest.find(|letter: char| !(letter.is_ascii() && is_name_letter(letter))).unwrap_or(rest.len());
-            let (word, after) = rest.split_at(length.max(first.len_utf8()));
-            words.push(word);
-            rest = after;
-        }
-        words.push("\n");
-    }
-    words
-}
-
-fn push_marked(
-    out: &mut String,
-    sign: &str,
-    style: Style,
-    words: &[&str],
-    changed: impl Iterator<Item = std::ops::Range<usize>>,
-) {
-    let mut words: Vec<(&str, bool)> = words.iter().map(|&word| (word, false)).collect();
-    changed.for_each(|range| words.get_mut(range).into_iter().flatten().for_each(|word| word.1 = true));
-    for line in words.split_inclusive(|&(word, _)| word == "\n") {
-        let line = [&[(sign, false)][..], line.split_last().map_or(line, |(_, line)| line)].concat();
-        for run in line.chunk_by(|a, b| a.1 == b.1) {
-            let style = if run.iter().any(|word| word.1) { style.invert() } else { style };
-            *out += &painted(style, &run.iter().map(|word| word.0).collect::<String>());
+/// Marks the words that differ, unless most do.
+fn push_edit(out: &mut String, lines: &[String]) {
+    let [old, new] = ['-', '+'].map(|sign| {
+        let side = lines.iter().filter_map(|line| line.strip_prefix(sign));
+        side.map(|line| format!("{}\n", visible(line))).collect::<String>()
+    });
+    let diff = TextDiff::from_lines(&old, &new);
+    let whole = DiffOp::Replace { old_index: 0, old_len: diff.old_len(), new_index: 0, new_len: diff.new_len() };
+    for line in diff.iter_inline_changes(&whole) {
+        let (sign, style) = if line.tag() == ChangeTag::Delete { ("-", REMOVED) } else { ("+", ADDED) };
+        *out += &painted(style, sign);
+        for &(differs, words) in line.values() {
+            *out += &painted(if differs { style.invert() } else { style }, words.trim_end_matches('\n'));
         }
         out.push('\n');
     }

@@ -28,6 +28,18 @@ fn colour_marks_the_changed_words_where_it_is_wanted() {
 }
 
 #[test]
+fn colour_marks_single_chinese_characters_and_loses_no_line() {
+    let spec = |sql: &str| format!("stages:\n  - {{name: s, sql: \"{sql}\\nFROM t\"}}\n");
+    let project = generated(&spec("SELECT '北京市海淀区', a, b"));
+    project.write(SPEC, spec("SELECT '南京市海淀区', a, b\\n\\n"));
+    let coloured = shell(&project, "CLICOLOR_FORCE=1 hqlgen diff")
+        .prints("\x1b[7m\x1b[31m北\x1b[0m\x1b[31m京")
+        .prints("\x1b[7m\x1b[32m南\x1b[0m\x1b[32m京");
+    let plain = project.hqlgen(&["diff"]).prints("a, b\n+\n+\n FROM t");
+    assert_eq!(anstream::adapter::strip_str(&coloured.stdout).to_string(), plain.stdout);
+}
+
+#[test]
 fn a_reader_may_leave_early() {
     let project = Project::new(super::YEAR);
     let outcome = shell(&project, "set -o pipefail; hqlgen diff --format patch | head -n 1").succeeds();
