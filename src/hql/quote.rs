@@ -31,6 +31,12 @@ pub fn push_string(out: &mut String, value: &str, escapes: &[(char, &str)]) {
     }
 }
 
+pub fn in_string(value: &str, escapes: &[(char, &str)]) -> String {
+    let mut inside = String::new();
+    push_string(&mut inside, value, escapes);
+    inside
+}
+
 /// Clients find the end of a statement without minding backticks, so some names cannot be kept inside.
 pub fn in_backticks(value: &str) -> Result<String> {
     if !confuses_clients(&value.replace('`', "_")) {

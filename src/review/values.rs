@@ -44,7 +44,10 @@ enum Source {
 
 #[derive(Clone)]
 enum Form {
-    Text(Spelling),
+    Text,
+    Escaped(Escape),
+    Upper,
+    Lower,
     Number {
         add: i64,
         width: usize,
@@ -65,55 +68,18 @@ enum Form {
     },
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Spelling {
-    Plain,
-    SqlString,
-    MysqlString,
-    Backticks,
-    Comment,
-    ShellWord,
-    ShellSingle,
-    ShellDouble,
-    Upper,
-    Lower,
-}
+type Escape = fn(&str, &Dialect) -> String;
 
-impl Spelling {
-    const ALL: [Self; 10] = [
-        Self::Plain,
-        Self::SqlString,
-        Self::MysqlString,
-        Self::Backticks,
-        Self::Comment,
-        Self::ShellWord,
-        Self::ShellSingle,
-        Self::ShellDouble,
-        Self::Upper,
-        Self::Lower,
-    ];
-
-    fn apply<'a>(self, text: Cow<'a, str>, dialect: &Dialect) -> Cow<'a, str> {
-        let escaped = |escapes| {
-            let mut out = String::new();
-            quote::push_string(&mut out, &text, escapes);
-            out
-        };
-        Cow::Owned(match self {
-            Self::Plain => return text,
-            Self::Upper => text.to_uppercase(),
-            Self::Lower => text.to_lowercase(),
-            Self::ShellWord => shell::quote(&text),
-            _ if text.chars().all(quote::is_name_letter) => return text,
-            Self::SqlString => escaped(dialect.string_escapes),
-            Self::MysqlString => escaped(quote::MYSQL_ESCAPES),
-            Self::Backticks => text.replace('`', "``"),
-            Self::Comment => quote::in_comment(&text),
-            Self::ShellSingle => shell::in_single_quotes(&text),
-            Self::ShellDouble => text.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`"),
-        })
-    }
-}
+/// One for each place in SQL or shell where a template can print a value.
+const ESCAPES: [Escape; 7] = [
+    |text, dialect| quote::in_string(text, dialect.string_escapes),
+    |text, _| quote::in_string(text, quote::MYSQL_ESCAPES),
+    |text, _| text.replace('`', "``"),
+    |text, _| quote::in_comment(text),
+    |text, _| shell::quote(text),
+    |text, _| shell::in_single_quotes(text),
+    |text, _| text.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$").replace('`', r"\`"),
+];
 
 impl Source {
     fn text<'a>(&self, subject: &Subject<'a>) -> Option<Cow<'a, str>> {
@@ -170,7 +136,13 @@ impl Expression {
         let moved = |steps: &[Step]| steps.iter().try_fold(self.source.day(subject)?, |day, &step| day.then(step).ok());
         let number = |add: i64| self.source.number(subject)?.checked_add(add);
         let text = match &self.form {
-            Form::Text(spelling) => spelling.apply(self.source.text(subject)?, subject.dialect),
+            Form::Text => self.source.text(subject)?,
+            Form::Escaped(escape) => match self.source.text(subject)? {
+                plain if shell::is_plain(&plain) => plain,
+                text => escape(&text, subject.dialect).into(),
+            },
+            Form::Upper => self.source.text(subject)?.to_uppercase().into(),
+            Form::Lower => self.source.text(subject)?.to_lowercase().into(),
             Form::Number { add, width } => format!("{:0width$}", number(*add)?).into(),
             Form::PowerOfTwo => 2_u64.checked_pow(number(0)?.try_into().ok()?)?.to_string().into(),
             Form::Parity { add } => if number(*add)? % 2 == 0 { "even" } else { "odd" }.into(),
@@ -209,9 +181,9 @@ impl Expression {
             _ => name.clone() + &steps.iter().map(dates::filter).collect::<String>(),
         };
         match &self.form {
-            Form::Text(Spelling::Upper) => format!("{name} | upper"),
-            Form::Text(Spelling::Lower) => format!("{name} | lower"),
-            Form::Text(_) => name,
+            Form::Text | Form::Escaped(_) => name,
+            Form::Upper => format!("{name} | upper"),
+            Form::Lower => format!("{name} | lower"),
             Form::Number { add, width: 0 } => plus(*add),
             Form::Number { add, width } => format!("\"%0{width}d\" | format({})", plus(*add)),
             Form::PowerOfTwo => format!("2 ** {name}"),
@@ -243,8 +215,10 @@ pub fn guesses(text: &str, subject: &Subject) -> Vec<Expression> {
     let mut guesses = Vec::new();
     for source in sources {
         let mut forms = match source {
-            Source::Member(..) => Spelling::ALL.map(Form::Text).to_vec(),
-            Source::Name | Source::NameBefore => vec![Form::Text(Spelling::Plain)],
+            Source::Member(..) => {
+                [&[Form::Text][..], &ESCAPES.map(Form::Escaped), &[Form::Upper, Form::Lower]].concat()
+            }
+            Source::Name | Source::NameBefore => vec![Form::Text],
             Source::Round => vec![Form::PowerOfTwo, Form::Parity { add: 0 }, Form::Parity { add: -1 }],
             _ => Vec::new(),
         };

@@ -71,9 +71,7 @@ pub fn fitted(text: &str, kind: &ColumnType) -> Result<String> {
 }
 
 pub fn string(text: &str) -> String {
-    let mut literal = String::from("'");
-    quote::push_string(&mut literal, text, HIVE_ESCAPES);
-    literal + "'"
+    format!("'{}'", quote::in_string(text, HIVE_ESCAPES))
 }
 
 /// An expression of exactly that type.

@@ -154,8 +154,7 @@ impl<'a> Reader<'a> {
             }
             Statement::Load { path, is_local, target, .. } => {
                 self.target(target.name, &target.partition);
-                let mut assets = String::new();
-                quote::push_string(&mut assets, &self.assets.to_string_lossy(), crate::hql::HIVE_ESCAPES);
+                let assets = quote::in_string(&self.assets.to_string_lossy(), crate::hql::HIVE_ESCAPES);
                 let is_asset = is_local && path.text[1..].starts_with(&(assets + "/")) && !path.text.contains("/..");
                 is_asset.then_some(()).ok_or("it loads files that are not the spec's `assets`")
             }

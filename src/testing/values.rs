@@ -86,11 +86,7 @@ impl<'a> Values<'a> {
             Guard::Verbatim | Guard::MysqlString => Ok(text),
             Guard::Comment => Ok(quote::in_comment(&text)),
             Guard::Setting => quote::in_setting(&text).map(str::to_owned),
-            Guard::String => {
-                let mut escaped = String::new();
-                quote::push_string(&mut escaped, &text, self.plan.engine.dialect().string_escapes);
-                Ok(escaped)
-            }
+            Guard::String => Ok(quote::in_string(&text, self.plan.engine.dialect().string_escapes)),
             // After another minus, this one would start a comment.
             Guard::Bare if quote::is_bare(&text, false) && text.starts_with('-') => Ok(format!(" {text}")),
             Guard::Bare if quote::is_bare(&text, false) => Ok(text),
