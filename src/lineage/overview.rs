@@ -32,8 +32,7 @@ pub fn plan_text(plan: &Plan) -> String {
             is_inferred
                 .then(|| format!("    after  {}", first_few(&outline.needs, MOST_TABLES, str::to_owned).join(", "))),
         );
-        let is_own = |task: &str| task.split('/').next() == Some(&stage.name);
-        for (pipeline, tasks) in manifest.iter().flat_map(|manifest| manifest.writers_for(is_own)) {
+        for (pipeline, tasks) in manifest.iter().flat_map(|manifest| manifest.awaited_by(&stage.name)) {
             lines.push(format!(
                 "    awaits {pipeline}: {}",
                 first_few(&Vec::from_iter(tasks), MOST_TABLES, str::to_owned).join(", ")

@@ -23,6 +23,9 @@ impl Manifest {
 
     /// For each upstream pipeline, the tasks that write what some of this one's read.
     pub fn writers_for(&self, is_reader: impl Fn(&str) -> bool) -> Vec<(&str, BTreeSet<&str>)> {
+        if self.upstream.is_empty() {
+            return Vec::new();
+        }
         let stages = self.stages.iter().flat_map(|stage| stage.tasks.iter().map(move |task| (stage, task)));
         let reads: Vec<_> =
             stages.filter(|(stage, task)| !task.awaits.is_empty() && is_reader(&stage.node_of(task))).collect();
@@ -37,6 +40,10 @@ impl Manifest {
             found.extend((!writers.is_empty()).then_some((awaited.pipeline.as_str(), writers)));
         }
         found
+    }
+
+    pub fn awaited_by(&self, stage: &str) -> Vec<(&str, BTreeSet<&str>)> {
+        self.writers_for(|task| task.split('/').next() == Some(stage))
     }
 
     /// Some tasks and all that take data from them, in order.

@@ -26,11 +26,7 @@ fn pipeline(changes: &Changes, all: &[&Manifest], summary_only: bool) -> Pipelin
     let sides = Sides::new(changes, old_manifest.as_ref());
     let mut summary = summary::stages(&sides);
     if all.iter().flat_map(|other| &other.upstream).any(|awaited| awaited.pipeline == changes.pipeline) {
-        summary.extend(downstream::lines(
-            &changes.pipeline,
-            summary::stale_tasks(&sides).unwrap_or_default().stale,
-            all,
-        ));
+        summary.extend(downstream::lines(&changes.pipeline, summary::stale_tasks(&sides).stale, all));
     }
     let mut sections = if summary_only { Vec::new() } else { task_sections(&sides) };
     for (path, words, shown) in other_files::describe(&sides) {

@@ -12,7 +12,7 @@ pub struct Dependencies([Parents; 2]);
 
 impl Dependencies {
     pub fn new(sides: &Sides) -> Option<Self> {
-        let (old, new) = sides.old.zip(sides.new).filter(|(old, new)| old.is_inferred() || new.is_inferred())?;
+        let (old, new) = sides.old.zip(sides.new).filter(|_| sides.is_inferred())?;
         Some(Self([old.parents(), new.parents()]))
     }
 
@@ -28,13 +28,8 @@ impl Dependencies {
             let is_joined = pairs
                 .iter()
                 .any(|(old, new)| old[kind].symmetric_difference(&new[kind]).any(|node| !node.contains('/')));
-            let only = |own: &BTreeSet<&'_ str>, other: &BTreeSet<&str>, words: &str| {
-                Note::naming(
-                    &format!("{words} {verb}"),
-                    own.iter().copied().filter(|task| !is_joined || !other.contains(task)),
-                )
-            };
-            notes.extend(only(&gained, &lost, "now").into_iter().chain(only(&lost, &gained, "no longer")));
+            let (gained, lost) = if is_joined { (&gained - &lost, &lost - &gained) } else { (gained, lost) };
+            notes.extend(Note::gains_and_losses(verb, gained, lost));
         }
         notes
     }

@@ -44,10 +44,6 @@ impl<'a> Comparison<'a> {
         self.edges.get_or_init(|| [Edges::new(self.old, self.new), Edges::new(self.new, self.old)])
     }
 
-    fn is_inferred(&self) -> bool {
-        self.old.is_inferred() || self.new.is_inferred()
-    }
-
     /// The pipeline's own, and then the stages', with those that change alike together.
     fn settings(&self) -> Option<Section> {
         let signed = |[old, new]: [String; 2]| -> Vec<String> {
@@ -108,14 +104,14 @@ impl<'a> Comparison<'a> {
     fn pipeline_follows(&self, key: &str) -> bool {
         match key.split_once('.').unwrap_or((key, "")) {
             ("files", _) => self.files_follow(&self.old.files, &self.new.files),
-            ("overwrites", _) => self.sides.fates.contains_key(tables::OVERWRITES),
-            ("series", _) => self.sides.fates.contains_key(tables::DAYS),
-            ("upstream", _) => self.sides.fates.contains_key(tables::UPSTREAM),
-            ("runner", name) => self.sides.fates.contains_key(&*format!("{}/{name}", runner::FOLDER)),
+            ("overwrites", _) => self.sides.has_changed(tables::OVERWRITES),
+            ("series", _) => self.sides.has_changed(tables::DAYS),
+            ("upstream", _) => self.sides.has_changed(tables::UPSTREAM),
+            ("runner", name) => self.sides.has_changed(&format!("{}/{name}", runner::FOLDER)),
             // A value's name spells out its definition, and the tasks that use it show the name.
             ("values", name) => {
                 self.old.values.contains_key(name) != self.new.values.contains_key(name)
-                    && self.sides.fates.contains_key(tables::VALUES)
+                    && self.sides.has_changed(tables::VALUES)
             }
             _ => false,
         }
@@ -126,10 +122,10 @@ impl<'a> Comparison<'a> {
         match key {
             "after" => old.after.as_ref() == earlier.last().map(|other| &other.name),
             // The summary says what these come to.
-            "needs" | "joins" if self.is_inferred() => true,
+            "needs" | "joins" if self.sides.is_inferred() => true,
             _ if key.starts_with("wide") => true,
             "needs" => self.edges()[0].bypass(&old.needs) == self.edges()[1].bypass(&new.needs),
-            "statements" => self.sides.fates.contains_key(tables::STATEMENTS),
+            "statements" => self.sides.has_changed(tables::STATEMENTS),
             "reads" | "writes" => !stage.files.is_empty(),
             _ => false,
         }
@@ -137,23 +133,23 @@ impl<'a> Comparison<'a> {
 
     fn task_follows(&self, key: &str, stage: &StageSides, old: &'a Task, new: &'a Task) -> Option<bool> {
         let old_stage = stage.old?;
-        let is_rewritten = stage.fates.contains_key(&*new.name) && self.sides.fates.contains_key(tables::TASKS);
+        let is_rewritten = stage.fates.contains_key(&*new.name) && self.sides.has_changed(tables::TASKS);
         Some(match key {
             "after" => {
                 let before = stage.old_tasks.get(&*old.name)?.checked_sub(1).and_then(|at| old_stage.tasks.get(at));
                 old.after.as_ref() == before.filter(|_| old_stage.is_serial()).map(|task| &task.name)
             }
-            "needs" | "follows" if self.is_inferred() => true,
+            "needs" | "follows" if self.sides.is_inferred() => true,
             "needs" => {
                 let [old, new] = self.edges().each_ref().map(|edges| edges.needs.get(&old_stage.node_of(old)));
                 old == new
             }
             "follows" => self.edges()[0].bypass(&old.follows) == self.edges()[1].bypass(&new.follows),
             "values" => is_rewritten,
-            "reads" => self.sides.fates.contains_key(tables::READS),
-            "awaits" => self.sides.fates.contains_key(tables::UPSTREAM),
-            "statements" => self.sides.fates.contains_key(tables::STATEMENTS),
-            "days" => self.sides.fates.contains_key(tables::DAYS),
+            "reads" => self.sides.has_changed(tables::READS),
+            "awaits" => self.sides.has_changed(tables::UPSTREAM),
+            "statements" => self.sides.has_changed(tables::STATEMENTS),
+            "days" => self.sides.has_changed(tables::DAYS),
             "files" => is_rewritten || self.files_follow(&old.files, &new.files),
             _ => false,
         })

@@ -1,5 +1,7 @@
 //! A folded review, ready to print as text or Markdown. Users' text in it is not quoted yet.
 
+use std::collections::BTreeSet;
+
 pub struct Review {
     /// What the specs were compared with, such as `main:generated/`.
     pub base: String,
@@ -53,6 +55,12 @@ impl Note {
     pub fn naming<'a>(words: &str, names: impl IntoIterator<Item = &'a str>) -> Option<Self> {
         let names: Vec<String> = names.into_iter().map(str::to_owned).collect();
         (!names.is_empty()).then(|| Self { words: words.to_owned(), names })
+    }
+
+    /// Such as `now reads a; no longer reads b`.
+    pub fn gains_and_losses(verb: &str, gained: BTreeSet<&str>, lost: BTreeSet<&str>) -> Vec<Self> {
+        let notes = [Self::naming(&format!("now {verb}"), gained), Self::naming(&format!("no longer {verb}"), lost)];
+        notes.into_iter().flatten().collect()
     }
 }
 

@@ -107,6 +107,14 @@ impl<'a> Sides<'a> {
         Self { changes, old, new, is_upgrade, stages, other_files, fates }
     }
 
+    pub fn is_inferred(&self) -> bool {
+        self.old.into_iter().chain(self.new).any(Manifest::is_inferred)
+    }
+
+    pub fn has_changed(&self, path: &str) -> bool {
+        self.fates.contains_key(path)
+    }
+
     pub fn subject(&self, sides: &StageSides<'a>, task: &str) -> Option<Subject<'a>> {
         let (stage, index) = (sides.plan?, *sides.new_tasks.get(task)?);
         let dialect = self.changes.folder?.plan.engine.dialect();

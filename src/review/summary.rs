@@ -6,7 +6,7 @@ use super::dependencies::Dependencies;
 use super::model::{Note, SummaryLine};
 use super::sides::{Fate, Sides, StageSides};
 use crate::emit::outline::lasting;
-use crate::manifest::{Reruns, Stage, Task, Value};
+use crate::manifest::{Manifest, Reruns, Stage, Task, Value};
 use crate::prose::counted;
 
 pub fn stages(sides: &Sides) -> Vec<SummaryLine> {
@@ -20,7 +20,8 @@ pub fn stages(sides: &Sides) -> Vec<SummaryLine> {
         touched.extend((is_stale || !stage.files.is_empty()).then_some(stage.name));
         let mut notes: Vec<Note> = counts(stage).into_iter().collect();
         notes.extend(settings_of_additions(stage));
-        notes.extend(lineage(stage));
+        notes.extend(lineage(stage, "reads", |stage| &stage.reads));
+        notes.extend(lineage(stage, "writes", |stage| &stage.writes));
         notes.extend(dependencies.iter().flat_map(|all| all.of_stage(stage)));
         notes.extend(awaited(stage, sides));
         notes.extend(is_stale.then(|| Note::plain("reruns for a changed asset, input or default")));
@@ -40,46 +41,42 @@ pub fn stages(sides: &Sides) -> Vec<SummaryLine> {
     lines
 }
 
-/// What a finished run would do again. `None` where one side cannot tell.
-pub fn stale_tasks(sides: &Sides) -> Option<Reruns> {
-    let (old, new) = sides.old.zip(sides.new).filter(|_| !sides.is_upgrade)?;
+/// What a finished run would do again: nothing, where one side cannot tell.
+pub fn stale_tasks(sides: &Sides) -> Reruns {
+    let Some((old, new)) = sides.old.zip(sides.new).filter(|_| !sides.is_upgrade) else { return Reruns::default() };
     let stages: HashMap<&str, &StageSides> = sides.stages.iter().map(|stage| (stage.name, stage)).collect();
     let is_edited = |stage: &Stage, task: &Task| {
         stages
             .get(&*stage.name)
             .is_some_and(|stage| stage.fates.contains_key(&*task.name) || has_new_inputs(task, stage, sides))
     };
-    Some(new.reruns_since(old, is_edited))
+    new.reruns_since(old, is_edited)
 }
 
 /// The tasks of upstream pipelines that a stage waits for on one side only.
 fn awaited(stage: &StageSides, sides: &Sides) -> Vec<Note> {
-    let [old, new] = [sides.old, sides.new].map(|side| {
-        let is_own = |task: &str| task.split('/').next() == Some(stage.name);
-        let writers =
-            side.into_iter().filter(|side| !side.upstream.is_empty()).flat_map(|side| side.writers_for(is_own));
-        BTreeSet::from_iter(
+    let names = [sides.old, sides.new].map(|side| {
+        let writers = side.into_iter().flat_map(|side| side.awaited_by(stage.name));
+        Vec::from_iter(
             writers.flat_map(|(pipeline, tasks)| tasks.into_iter().map(move |task| format!("{pipeline}: {task}"))),
         )
     });
-    let only = |words, own: &BTreeSet<String>, other| Note::naming(words, own.difference(other).map(String::as_str));
-    only("now waits for", &new, &old).into_iter().chain(only("no longer waits for", &old, &new)).collect()
+    let [old, new] = names.each_ref().map(|names| BTreeSet::from_iter(names.iter().map(String::as_str)));
+    Note::gains_and_losses("waits for", &new - &old, &old - &new)
 }
 
 /// Task by task, where the order of the stages does not say it all.
 fn reruns(sides: &Sides) -> Vec<Note> {
-    let both = sides
-        .old
-        .zip(sides.new)
-        .filter(|(old, new)| old.is_inferred() || new.is_inferred() || old.overwrites.len() + new.overwrites.len() > 0);
-    let Some(((old, new), Reruns { stale, put_back })) = both.and_then(|both| Some((both, stale_tasks(sides)?))) else {
+    let has_overwrites = sides.old.iter().chain(&sides.new).any(|side| !side.overwrites.is_empty());
+    if !sides.is_inferred() && !has_overwrites {
         return Vec::new();
-    };
+    }
+    let Reruns { stale, put_back } = stale_tasks(sides);
     let words = format!("{} will rerun:", counted(stale.len() + put_back.len(), "task"));
     let all = Note::naming(&words, stale.iter().chain(&put_back).map(String::as_str))
-        .filter(|_| old.is_inferred() || new.is_inferred() || !put_back.is_empty());
-    let bound = new.history_bound();
-    let refused = stale.iter().filter(|task| new.is_inferred() && bound.contains(*task)).map(String::as_str);
+        .filter(|_| sides.is_inferred() || !put_back.is_empty());
+    let bound = sides.new.filter(|new| new.is_inferred()).map(Manifest::history_bound).unwrap_or_default();
+    let refused = stale.iter().filter(|task| bound.contains(*task)).map(String::as_str);
     all.into_iter()
         .chain(Note::naming("Of those, only to put back overwritten rows:", put_back.iter().map(String::as_str)))
         .chain(Note::naming("History-bound, so a date that has run them needs --skip or --replay:", refused))
@@ -125,19 +122,10 @@ fn settings_of_additions(sides: &StageSides) -> Vec<Note> {
     notes
 }
 
-fn lineage(stage: &StageSides) -> impl Iterator<Item = Note> {
-    let tables = |list: fn(&Stage) -> &Vec<String>| {
-        [stage.old, stage.new]
-            .map(|side| BTreeSet::from_iter(lasting(side.into_iter().flat_map(list).map(String::as_str))))
-    };
-    let (reads, writes) = (tables(|stage| &stage.reads), tables(|stage| &stage.writes));
-    let notes = [
-        Note::naming("now reads", reads[1].difference(&reads[0]).copied()),
-        Note::naming("now writes", writes[1].difference(&writes[0]).copied()),
-        Note::naming("no longer reads", reads[0].difference(&reads[1]).copied()),
-        Note::naming("no longer writes", writes[0].difference(&writes[1]).copied()),
-    ];
-    notes.into_iter().flatten()
+fn lineage(stage: &StageSides, verb: &str, tables: fn(&Stage) -> &Vec<String>) -> Vec<Note> {
+    let [old, new] = [stage.old, stage.new]
+        .map(|side| BTreeSet::from_iter(lasting(side.into_iter().flat_map(tables).map(String::as_str))));
+    Note::gains_and_losses(verb, &new - &old, &old - &new)
 }
 
 /// Whether the files or the parameters that a task runs with have changed.
@@ -148,6 +136,6 @@ fn has_new_inputs(task: &Task, stage: &StageSides, sides: &Sides) -> bool {
     };
     let old = stage.old_task(&task.name).filter(|_| !sides.is_upgrade);
     old.is_some_and(|old| (&old.inputs, &old.files) != (&task.inputs, &task.files))
-        || task.inputs.iter().chain(&task.files).any(|path| sides.fates.contains_key(path.as_str()))
+        || task.inputs.iter().chain(&task.files).any(|path| sides.has_changed(path))
         || task.values.iter().any(has_new_default)
 }
