@@ -2,7 +2,8 @@
 
 Each test fills two fixtures and compares one partition of a running total. Between them lies one task, as in the
 manual's example, or two, with the day's sum in a table of its own. The time is the whole command's, from the client's
-start to the last DROP. One and ten take turns, and each figure is the best of three.
+start to the last DROP. One and ten take turns for five rounds. The times are medians, and the ratio is the
+median of the rounds' own, since the machine's speed drifts.
 
 The first client is Spark as pip installs it. The others are those of the engine tests, which are tuned to start fast.
 """
@@ -10,6 +11,7 @@ The first client is Spark as pip installs it. The others are those of the engine
 import argparse
 import itertools
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -89,12 +91,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hqlgen", type=Path, required=True)
     hqlgen = parser.parse_args().hqlgen.resolve()
-    print("| Client | Tasks in a test | One test, seconds | Ten tests | Ratio |\n|---|--:|--:|--:|--:|")
+    print("| Client | Tasks in a test | One test, seconds | Ten tests | Ratio | Its range |\n|---|--:|--:|--:|--:|--:|")
     for (name, client), (tasks, stages) in itertools.product(clients().items(), STAGES.items()):
         with tempfile.TemporaryDirectory() as folder:
-            rounds = [[seconds(hqlgen, Path(folder), client, stages, count) for count in (1, 10)] for _ in range(3)]
-        one, ten = (min(times) for times in zip(*rounds, strict=True))
-        print(f"| {name} | {tasks} | {one:.1f} | {ten:.1f} | {ten / one:.2f} × |", flush=True)
+            # The first start creates the metastore, which would make one test look slower than it is.
+            seconds(hqlgen, Path(folder), client, stages, 1)
+            rounds = [[seconds(hqlgen, Path(folder), client, stages, count) for count in (1, 10)] for _ in range(5)]
+        one, ten = (statistics.median(times) for times in zip(*rounds, strict=True))
+        ratios = [many / single for single, many in rounds]
+        ratio = f"{statistics.median(ratios):.2f} × | {min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"| {name} | {tasks} | {one:.1f} | {ten:.1f} | {ratio} |", flush=True)
 
 
 if __name__ == "__main__":
