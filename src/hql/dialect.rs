@@ -54,6 +54,8 @@ pub struct Dialect {
     pub inserts_values: bool,
     /// `RESET KEY` takes a setting back.
     pub resets: bool,
+    /// `SET KEY` prints that a key which has no value is undefined.
+    pub prints_unset: bool,
 }
 
 /// Octal keeps `"`, `;` and `${` from the clients, which act on them before the engine sees the string.
@@ -100,6 +102,7 @@ pub const HIVE: Dialect = Dialect {
     local_is_remote: false,
     inserts_values: false,
     resets: true,
+    prints_unset: true,
 };
 
 pub const SPARK_SQL: Dialect = Dialect {
@@ -148,9 +151,10 @@ pub const IMPALA: Dialect = Dialect {
     widens_integers: true,
     // `replace_variables` in impala-shell 4.6, which cuts statements with a full lexer.
     rejects_unknown_variables: true,
-    // impala_values.xml; impala_set.xml has no RESET.
+    // impala_values.xml; impala_set.xml has no RESET, and no SET without a value.
     inserts_values: true,
     resets: false,
+    prints_unset: false,
     ..SPARK_SQL
 };
 

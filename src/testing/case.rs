@@ -12,7 +12,7 @@ use super::selection::{Chosen, Selection, meet};
 use super::step::Role;
 use super::values::Values;
 use crate::diagnostic::{Diagnostic, Result, excerpt};
-use crate::hql;
+use crate::hql::{self, Dialect};
 use crate::plan::Plan;
 use crate::region::{Region, Value};
 use crate::spec::Text;
@@ -24,6 +24,7 @@ pub struct Case {
     /// `PIPELINE/TEST`
     pub name: String,
     pub databases: Vec<String>,
+    pub(super) dialect: &'static Dialect,
     /// The first task's, for the fixtures too: a queue may be what lets any job run, and a format shapes the tables.
     pub(super) settings: Vec<String>,
     pub(super) fillings: Vec<Filling>,
@@ -32,7 +33,7 @@ pub struct Case {
     pub(super) fails: Option<String>,
 }
 
-/// Statements whose output is told apart from the others', at the cost of a query.
+/// Statements whose output is told apart from the others'.
 pub(super) struct Part {
     pub purpose: Purpose,
     pub statements: Vec<String>,
@@ -71,10 +72,10 @@ impl Case {
         let settings = chosen.iter().map(|(.., step)| step).take_while(|step| step.role == Role::Session);
         let settings =
             settings.map(|step| step.sql.text.clone()).filter(|text| hql::lexer::code(text)[0].is("SET")).collect();
-        let (mut fillings, mut parts) = (Vec::new(), Vec::new());
+        let (dialect, mut fillings, mut parts) = (plan.engine.dialect(), Vec::new(), Vec::new());
         for fixture in &fixtures {
             let is_expected = expected.iter().any(|region| region.name == fixture.table);
-            fillings.extend(fixture.filling(&jobs, (&chosen, is_expected), plan.engine.dialect(), &mut scratch)?);
+            fillings.extend(fixture.filling(&jobs, (&chosen, is_expected), dialect, &mut scratch)?);
         }
         for steps in chosen.chunk_by(|one, next| (one.0, one.1) == (next.0, next.1)) {
             parts.extend(task_parts(steps, plan, failing.contains(&(steps[0].0, steps[0].1)), &mut scratch));
@@ -86,7 +87,7 @@ impl Case {
         }
         let fails = test.fails.as_ref().map(|name| name.text.clone());
         let name = format!("{}/{}", plan.name, test.name);
-        Ok(Self { name, databases: scratch.databases(), settings, fillings, parts, fails })
+        Ok(Self { name, databases: scratch.databases(), dialect, settings, fillings, parts, fails })
     }
 }
 

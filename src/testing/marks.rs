@@ -1,5 +1,22 @@
-//! The lines by which a script tells how far it is, through any client. Each is put together by the engine, so that a
-//! client that echoes statements prints none.
+//! The lines by which a script tells how far it is, through any client. Each differs from its statement, which a client
+//! may echo.
+
+use crate::hql::Dialect;
+
+/// The statement that ends a section. A SET starts no job, as even `SELECT 1` does on Spark.
+pub fn end(number: usize, dialect: &Dialect) -> String {
+    match dialect.prints_unset {
+        true => format!("SET hqlgen.done.{number}"),
+        false => format!("SELECT {}", item("done", &[format!("'{number}'")])),
+    }
+}
+
+/// Whether that statement printed a line.
+pub fn is_end(number: usize, line: &str) -> bool {
+    let has = |word: &str| words(line).any(|own| own == word);
+    has(&format!("hqlgen.done.{number}")) && !has("SET")
+        || fields("done", line).is_some_and(|own| own == [number.to_string()])
+}
 
 /// A select item that prints `hqlgen:KIND,FIELD,...,end`.
 pub fn item(kind: &str, fields: &[String]) -> String {
@@ -23,7 +40,12 @@ pub fn is_chatter(line: &str) -> bool {
     is_log
         || is_frame
         || line.contains(": jdbc:")
-        || line.trim_matches(['|', ' ']) == "line"
+        || matches!(words(line).collect::<Vec<_>>()[..], ["line" | "set"] | ["key", "value"])
         || line.chars().all(|letter| "+- \t\r".contains(letter))
         || starts.iter().any(|start| line.starts_with(start))
+}
+
+/// Without the borders, separators and quotes of any client's layout.
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|letter: char| letter.is_whitespace() || "|,'\"".contains(letter)).filter(|word| !word.is_empty())
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::case::Case;
 use super::{fixture, marks};
+use crate::hql::Dialect;
 
 pub struct Section {
     pub purpose: Purpose,
@@ -65,10 +66,10 @@ fn fill(cases: &[Case], range: Range<usize>) -> Option<Section> {
     Some(Section { purpose: Purpose::Fill(range), statements: [settings, own].concat() })
 }
 
-pub fn text(sections: &[Section]) -> String {
-    let text = |(number, section): (usize, &Section)| {
-        let mark = marks::item("done", &[format!("'{number}'")]);
-        format!("{}SELECT {mark};\n", section.statements.iter().map(|own| format!("{own};\n")).collect::<String>())
-    };
-    sections.iter().enumerate().map(text).collect()
+pub fn text(sections: &[Section], dialect: &Dialect) -> String {
+    let statements = sections
+        .iter()
+        .enumerate()
+        .flat_map(|(number, section)| section.statements.iter().cloned().chain([marks::end(number, dialect)]));
+    statements.map(|statement| statement + ";\n").collect()
 }

@@ -9,6 +9,7 @@ use super::marks;
 use super::script::{self, Purpose, Reached, Section};
 use super::verdict::{self, Output};
 use crate::diagnostic::{Diagnostic, Report, Result};
+use crate::hql::Dialect;
 use crate::progress::Progress;
 use crate::{client, limits};
 
@@ -24,6 +25,7 @@ pub fn run(
     progress: &Progress,
     report: &mut Report,
 ) -> Vec<Option<String>> {
+    let Some(&Case { dialect, .. }) = cases.first() else { return Vec::new() };
     let own: Vec<&String> = cases.iter().flat_map(|case| &case.databases).filter(|_| !keeps).collect();
     let Some(mut lists) = report.keep(journal.begin(client, &own)) else { return Vec::new() };
     let dropped: Vec<String> = lists.iter().flat_map(|list| list.databases.clone()).collect();
@@ -31,7 +33,7 @@ pub fn run(
     loop {
         reached.judged = failures.len();
         let sections = script::sections(cases, &reached, &dropped);
-        let Some((printed, last_words)) = report.keep(start(client, &sections, journal, progress)) else {
+        let Some((printed, last_words)) = report.keep(start(client, &sections, dialect, journal, progress)) else {
             // Nothing has been created unless an earlier start ran.
             lists.pop().filter(|_| reached.judged + reached.apart == 0).into_iter().for_each(|own| own.close());
             return failures;
@@ -79,10 +81,12 @@ pub fn run(
 fn start(
     client: &[String],
     sections: &[Section],
+    dialect: &Dialect,
     journal: &Journal,
     progress: &Progress,
 ) -> Result<(Vec<Vec<String>>, String)> {
-    let (script, log) = (journal.write("tests.hql", script::text(sections).as_bytes())?, journal.path("client.log"));
+    let script = journal.write("tests.hql", script::text(sections, dialect).as_bytes())?;
+    let log = journal.path("client.log");
     let (stdin, stderr) = journal
         .stdin()
         .and_then(|stdin| Ok((stdin, File::create(&log)?)))
@@ -94,8 +98,7 @@ fn start(
         child.stdout.take().into_iter().flat_map(|out| BufReader::new(out.take(limits::CSV_BYTES as u64)).split(b'\n'));
     for line in lines.map_while(|line| line.ok()) {
         let line = String::from_utf8_lossy(&line).into_owned();
-        let is_next_mark = marks::fields("done", &line).is_some_and(|fields| fields == [printed.len().to_string()]);
-        match sections.get(printed.len()).filter(|_| is_next_mark) {
+        match sections.get(printed.len()).filter(|_| marks::is_end(printed.len(), &line)) {
             Some(section) => {
                 if matches!(section.purpose, Purpose::Part { is_last: true }) {
                     progress.advance();

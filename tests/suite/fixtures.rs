@@ -5,7 +5,8 @@ use crate::support::{Outcome, Project, tree};
 /// An engine whose tables are all empty. It keeps its scripts in `sent`, and stops at the word `oops`.
 const CLIENT: &str = r#"#!/usr/bin/env bash
 cat "$2" >>sent
-sed -n -e '/oops/q' -e "s/^SELECT concat_ws(',', concat('hqlgen:', 'done'), '\([0-9]*\)'.*/hqlgen:done,\1,end/p" "$2"
+sed -n -e '/oops/q' -e 's/^SET \(hqlgen.*\);/\1 is undefined/p' \
+  -e "s/^SELECT concat_ws(',', concat('hqlgen:', 'done'), '\([0-9]*\)'.*/hqlgen:done,\1,end/p" "$2"
 ! grep -q oops "$2" || { echo 'FAILED: no oops here' >&2; exit 64; }
 "#;
 
@@ -70,6 +71,24 @@ fn just_the_tasks_between_given_and_expect_run() {
         assert!(!sent.contains("dw.") && !sent.contains("ods.") && !sent.contains("${"), "{sent}");
         assert!(tree(&project.path("state")).is_empty() && !project.path("generated").exists());
     }
+}
+
+#[test]
+fn only_impala_is_sent_a_query_to_tell_how_far_it_is() {
+    for engine in ["hive", "spark-sql", "impala"] {
+        let project = task("SELECT 1");
+        project.write("specs/job.yaml", format!("engine: {engine}\n{}", project.read("specs/job.yaml")));
+        test(&project, &[]).succeeds().prints("1 passed, 0 failed\n");
+        let sent = project.read("sent");
+        assert_eq!([sent.contains("'done'"), !sent.contains("SET hqlgen")], [engine == "impala"; 2], "{sent}");
+    }
+}
+
+#[test]
+fn a_client_that_only_echoes_the_script_passes_no_test() {
+    let project = task("SELECT 1");
+    project.write_executable("echoes", "#!/usr/bin/env bash\nsed 's/;$//' \"$2\"\n");
+    test_with("./echoes", &project, &[]).exits(2).says("could not create a scratch database");
 }
 
 /// What is sent for stages of one statement each, or else the error.
