@@ -160,7 +160,8 @@ fn check_expected(chosen: &[Chosen], selection: &Selection, test: &Test) -> Resu
     for (region, table) in selection.expected.iter().zip(&test.expect) {
         let is_view = selection.jobs.views.contains_key(&region.name);
         let is_kept = selection.given.contains(&*region.name) && !written.is_empty() && !table.rows.is_empty();
-        if !is_view && !is_kept && !written.iter().any(|own| meet(own, region)) {
+        let is_seen = |own: &&Region| meet(own, region) && (!table.rows.is_empty() || is_spelt_alike(own, region));
+        if !is_view && !is_kept && !written.iter().any(is_seen) {
             let steps = selection.jobs.all_steps().filter(|step| step.role == Role::Work);
             let other = steps.flat_map(|step| &step.writes).find(|write| write.region.name == region.name);
             let fault = table.region.place.error(format!("no task writes {}", excerpt(&region.to_string())));
@@ -173,6 +174,13 @@ fn check_expected(chosen: &[Chosen], selection: &Selection, test: &Test) -> Resu
         }
     }
     Ok(())
+}
+
+/// `3` may be `03`, but in a column of text it finds no rows.
+fn is_spelt_alike(written: &Region, expected: &Region) -> bool {
+    let known = written.points().into_iter().filter(|(_, value)| matches!(value, Value::Text(_)));
+    let mut pairs = known.filter_map(|(column, own)| Some((own, expected.spans(column)?.first()?.point()?)));
+    pairs.all(|(own, theirs)| own.to_string() == theirs.to_string())
 }
 
 /// A check prints its count in place of failing, so that the client goes on to the next test. It ends a part, which

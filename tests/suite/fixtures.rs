@@ -188,6 +188,22 @@ fn a_faulty_test_is_named_before_any_client_starts() {
 }
 
 #[test]
+fn no_rows_cannot_be_expected_under_another_spelling_of_a_partition() {
+    for (written, other) in [("'03'", "3"), ("3", "03"), ("'2024-03-01'", "2024-3-1")] {
+        let expecting = |value: &str| {
+            let create = "CREATE TABLE t (n INT) PARTITIONED BY (p STRING)";
+            let sql = format!("{create}; INSERT INTO t PARTITION (p = {written}) SELECT 1");
+            let spec =
+                format!("stages: [{{name: s, sql: {sql:?}}}]\ntests: [{{name: t, expect: {{t/p={value}: []}}}}]");
+            test(&Project::new(&spec), &[])
+        };
+        let written = written.trim_matches('\'');
+        expecting(written).succeeds();
+        expecting(other).exits(2).says(&format!("one writes t/p={written}"));
+    }
+}
+
+#[test]
 fn a_csv_fixture_gives_the_same_rows_however_it_was_saved() {
     let project = project("given: {dw.a: {csv: a.csv}}, expect: {dw.b: []}");
     let rows_sent = |csv: &str| {
