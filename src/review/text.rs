@@ -1,7 +1,7 @@
 //! A review for a terminal.
 
 use anstyle::{AnsiColor, Style};
-use similar::{ChangeTag, DiffOp, TextDiff};
+use similar::{DiffOp, TextDiff};
 
 use super::model::{Review, Section};
 use crate::markdown::visible;
@@ -10,6 +10,8 @@ const BOLD: Style = Style::new().bold();
 const PLACE: Style = AnsiColor::Cyan.on_default();
 const REMOVED: Style = AnsiColor::Red.on_default();
 const ADDED: Style = AnsiColor::Green.on_default();
+/// A longer rewrite is slow to mark word by word.
+const MOST_BYTES_MARKED: usize = 20_000;
 
 pub fn text(review: &Review, colour: bool) -> String {
     let paint = |style: Style, text: &str| painted(if colour { style } else { Style::new() }, text);
@@ -46,12 +48,20 @@ fn push_coloured(out: &mut String, lines: &[String]) {
     let is_change = |line: &String| line.starts_with(['-', '+']);
     let one_edit = |a: &String, b: &String| is_change(a) && is_change(b) && !(a.starts_with('+') && b.starts_with('-'));
     for run in lines.chunk_by(one_edit) {
-        match run {
-            [line] if !is_change(line) => {
-                out.extend([&painted(if line.starts_with('@') { PLACE } else { Style::new() }, line), "\n"]);
-            }
-            _ => push_edit(out, run),
+        if run.iter().all(is_change) && run.iter().map(String::len).sum::<usize>() <= MOST_BYTES_MARKED {
+            push_edit(out, run);
+        } else {
+            run.iter().for_each(|line| out.extend([&painted(style_of(line), line), "\n"]));
         }
+    }
+}
+
+fn style_of(line: &str) -> Style {
+    match line.chars().next() {
+        Some('-') => REMOVED,
+        Some('+') => ADDED,
+        Some('@') => PLACE,
+        _ => Style::new(),
     }
 }
 
@@ -63,9 +73,10 @@ fn push_edit(out: &mut String, lines: &[String]) {
     });
     let diff = TextDiff::from_lines(&old, &new);
     let whole = DiffOp::Replace { old_index: 0, old_len: diff.old_len(), new_index: 0, new_len: diff.new_len() };
-    for line in diff.iter_inline_changes(&whole) {
-        let (sign, style) = if line.tag() == ChangeTag::Delete { ("-", REMOVED) } else { ("+", ADDED) };
-        *out += &painted(style, sign);
+    for line in diff.iter_inline_changes_deadline(&whole, None) {
+        let sign = line.tag().to_string();
+        let style = style_of(&sign);
+        *out += &painted(style, &sign);
         for &(differs, words) in line.values() {
             *out += &painted(if differs { style.invert() } else { style }, words.trim_end_matches('\n'));
         }

@@ -40,6 +40,17 @@ fn colour_marks_single_chinese_characters_and_loses_no_line() {
 }
 
 #[test]
+fn colour_marks_no_words_in_a_very_long_edit() {
+    for (columns, is_marked) in [(1_000, true), (10_000, false)] {
+        let spec = format!("stages: [{{name: s, sql: 'SELECT {}old'}}]", "a, ".repeat(columns));
+        let project = generated(&spec);
+        project.edit(SPEC, "old", "new");
+        let coloured = shell(&project, "CLICOLOR_FORCE=1 hqlgen diff").prints("\x1b[31m-").prints("\x1b[32m+");
+        assert_eq!(coloured.stdout.contains("\x1b[7m"), is_marked);
+    }
+}
+
+#[test]
 fn a_reader_may_leave_early() {
     let project = Project::new(super::YEAR);
     let outcome = shell(&project, "set -o pipefail; hqlgen diff --format patch | head -n 1").succeeds();
