@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use unicode_width::UnicodeWidthStr;
 
+use super::cell;
+use super::marks::{self, is_gap};
 use super::scratch::Scratch;
-use super::{cell, marks};
 use crate::diagnostic::{Result, excerpt};
 use crate::hql::{ColumnType, Engine, marked_rows, quote};
 use crate::prose::counted;
@@ -124,7 +125,6 @@ fn conditions(column: &str, span: &Span) -> Vec<String> {
 
 /// A column and its type, from a line of DESCRIBE in any of the clients' layouts.
 fn described(line: &str) -> Option<(String, ColumnType)> {
-    let is_gap = |letter: char| letter.is_whitespace() || "|,'\"".contains(letter);
     let (column, rest) = line.trim_start_matches(is_gap).split_once(is_gap)?;
     let kind = rest.trim_start_matches(is_gap).split(|letter: char| letter != ',' && is_gap(letter)).next()?;
     let kind = kind.split_inclusive(')').next().filter(|sized| sized.ends_with(')')).or(kind.split(',').next())?;

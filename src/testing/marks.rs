@@ -45,7 +45,11 @@ pub fn is_chatter(line: &str) -> bool {
         || starts.iter().any(|start| line.starts_with(start))
 }
 
-/// Without the borders, separators and quotes of any client's layout.
+/// A border, separator or quote of any client's layout.
+pub fn is_gap(letter: char) -> bool {
+    letter.is_whitespace() || "|,'\"".contains(letter)
+}
+
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|letter: char| letter.is_whitespace() || "|,'\"".contains(letter)).filter(|word| !word.is_empty())
+    line.split(is_gap).filter(|word| !word.is_empty())
 }
